@@ -1,0 +1,1 @@
+//! Blocks of pairwise products and distances.

@@ -1,0 +1,1 @@
+//! Tables, file readers, encoders, imputers and scalers.

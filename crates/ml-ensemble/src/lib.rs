@@ -1,0 +1,1 @@
+//! Voting, bagging, AdaBoost and stacking over any estimator.

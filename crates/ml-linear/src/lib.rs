@@ -1,0 +1,1 @@
+//! Linear models with inference, PCA and SVD.

@@ -1,0 +1,1 @@
+//! Exact neighbour search, KNN and local outlier factor.

@@ -1,0 +1,1 @@
+//! Table in, predictions out: preprocessing and a model as one file.
