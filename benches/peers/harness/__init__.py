@@ -1,0 +1,24 @@
+"""What a family needs to describe its rows."""
+
+from .data import Absent, Data, Input, real_file, recipe
+from .quality import ACCURACY, R2, Quality, digits, objective
+from .rows import THREADS, Job, Peer, Row, Settings, fit_predict
+
+__all__ = [
+    "ACCURACY",
+    "R2",
+    "THREADS",
+    "Absent",
+    "Data",
+    "Input",
+    "Job",
+    "Peer",
+    "Quality",
+    "Row",
+    "Settings",
+    "digits",
+    "fit_predict",
+    "objective",
+    "real_file",
+    "recipe",
+]
