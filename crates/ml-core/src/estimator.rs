@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use crate::{Accepts, Context, Features, Model, Result, bail, ensure};
+use crate::{Accepts, Context, Features, Model, Result, bail, check_weights, ensure};
 
 /// Settings that learn a [`Model`] from data.
 ///
@@ -22,6 +22,11 @@ pub trait Estimator: Send + Sync {
         Ok(())
     }
 
+    /// Whether a classifier's model will give probabilities, for ensembles to ask before fitting.
+    fn gives_probabilities(&self) -> bool {
+        true
+    }
+
     /// Replaces the seed, if there is one, so that the members of an ensemble differ.
     fn reseed(&mut self, _seed: u64) {}
 
@@ -31,13 +36,41 @@ pub trait Estimator: Send + Sync {
 
     /// Checks the settings and the data, then learns.
     fn train(&self, x: Features<'_>, y: &Self::Target, context: &Context) -> Result<Self::Model> {
-        self.check_settings()?;
-        y.check(x.n_rows())?;
-        x.check_for_training(self.accepts())?;
+        self.check(x, y)?;
         context.check()?;
         self.learn(x, y, context)
     }
+
+    /// Refuses the settings or the data, as [`train`](Self::train) would.
+    fn check(&self, x: Features<'_>, y: &Self::Target) -> Result<()> {
+        self.check_settings()?;
+        y.check(x.n_rows())?;
+        x.check_for_training(self.accepts())
+    }
+
+    /// Checks the data once, for many fits to the same rows under other weights and seeds, as in
+    /// bagging and AdaBoost. Override it to share work between those fits.
+    fn refitter<'a>(
+        &'a self,
+        x: Features<'a>,
+        y: &'a Self::Target,
+    ) -> Result<Refit<'a, Self::Model>>
+    where
+        Self: Clone,
+    {
+        self.check(x, y)?;
+        ensure!(self.accepts().weights, Unsupported, "this model cannot use row weights");
+        Ok(Box::new(move |weights, seed, context| {
+            check_weights(weights, x.n_rows())?;
+            let mut member = self.clone();
+            member.reseed(seed);
+            member.learn(x.with_weights(weights), y, context)
+        }))
+    }
 }
+
+/// Fits rows that are already checked, given their weights (in place of their own) and a seed.
+pub type Refit<'a, M> = Box<dyn Fn(&[f64], u64, &Context) -> Result<M> + Send + Sync + 'a>;
 
 /// What an [`Estimator`] learns to predict.
 pub trait Target: Sync {

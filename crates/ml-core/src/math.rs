@@ -52,3 +52,11 @@ pub fn weighted_quantile(sorted: &[(f64, f64)], share: f64) -> Option<f64> {
     }
     below
 }
+
+/// The largest power of two that is at most `|value|`, within 1e±301. Dividing by it rounds nothing,
+/// so it brings values to a safe range for free.
+#[inline]
+pub fn power_of_two_below(value: f64) -> f64 {
+    let exponent = (value.to_bits() >> 52) & 0x7ff;
+    f64::from_bits(exponent.clamp(23, 2023) << 52)
+}
