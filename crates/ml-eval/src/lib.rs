@@ -1,1 +1,14 @@
-//! Metrics and hypothesis tests.
+#![doc = include_str!("../README.md")]
+
+pub mod hypothesis;
+mod metrics;
+
+pub use metrics::{
+    Average, ConfusionMatrix, adjusted_r2, average_precision, log_loss, mae, mse, rmse, roc_auc,
+    roc_auc_multiclass,
+};
+pub use ml_core::scores::{accuracy, r2};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/metrics.md")]
+struct MetricsPage;

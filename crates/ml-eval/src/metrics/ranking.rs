@@ -1,0 +1,145 @@
+//! Metrics of how scores order the rows of one class against the rest.
+//!
+//! The two sides are sorted apart, as integers, and then merged. So no label or row number travels
+//! through the sort, and without weights an item is 8 bytes.
+
+use ml_core::scores::check_pairs;
+use ml_core::{Result, ensure};
+
+/// The chance that a row of the class `positive` outscores another row, with ties counted half.
+/// `None` unless there are rows of both kinds.
+pub fn roc_auc<L: PartialEq>(
+    truth: &[L],
+    scores: &[f64],
+    positive: &L,
+    weights: Option<&[f64]>,
+) -> Result<Option<f64>> {
+    Ok(Ranking::of(truth, scores, positive, weights)?.roc_auc())
+}
+
+/// The mean precision at the score of each row of the class `positive`; `None` if there is none.
+pub fn average_precision<L: PartialEq>(
+    truth: &[L],
+    scores: &[f64],
+    positive: &L,
+    weights: Option<&[f64]>,
+) -> Result<Option<f64>> {
+    let (mut sum, mut found, mut wrong) = (0.0, 0.0, 0.0);
+    Ranking::of(truth, scores, positive, weights)?.for_each_score(|positives, negatives| {
+        (found, wrong) = (found + positives, wrong + negatives);
+        sum += positives * (found / (found + wrong));
+    });
+    Ok((found > 0.0).then(|| sum / found))
+}
+
+/// The positive and the negative rows that have weight, each from the highest score down.
+pub(super) enum Ranking {
+    Plain([Vec<u64>; 2]),
+    /// With the bits of each row's weight.
+    Weighted([Vec<(u64, u64)>; 2]),
+}
+
+impl Ranking {
+    fn of<L: PartialEq>(
+        truth: &[L],
+        scores: &[f64],
+        positive: &L,
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
+        check_pairs(truth.len(), scores.len(), weights)?;
+        let is_positive: Vec<bool> = truth.iter().map(|label| label == positive).collect();
+        Self::new(&is_positive, scores, weights)
+    }
+
+    pub(super) fn new(
+        is_positive: &[bool],
+        scores: &[f64],
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
+        let row = scores.iter().position(|score| score.is_nan());
+        ensure!(row.is_none(), Data, "the score of row {} is NaN", row.unwrap_or_default());
+        let Some(weights) = weights else {
+            return Ok(Self::Plain(sorted_sides(is_positive, |row| key(scores[row]))));
+        };
+        let mut sides = sorted_sides(is_positive, |row| (key(scores[row]), weights[row].to_bits()));
+        sides.iter_mut().for_each(|side| side.retain(|item| f64::from_bits(item.1) > 0.0));
+        Ok(Self::Weighted(sides))
+    }
+
+    pub(super) fn roc_auc(&self) -> Option<f64> {
+        let total = match self {
+            Self::Plain([positives, _]) => positives.len() as f64,
+            Self::Weighted([positives, _]) => positives.iter().map(|p| f64::from_bits(p.1)).sum(),
+        };
+        let (mut area, mut above, mut width) = (0.0, 0.0, 0.0);
+        self.for_each_score(|positives, negatives| {
+            area += negatives * ((above + positives / 2.0) / total);
+            (above, width) = (above + positives, width + negatives);
+        });
+        (total > 0.0 && width > 0.0).then(|| (area / width).min(1.0))
+    }
+
+    /// Gives the positive and the negative weight at each distinct score, from the highest down.
+    fn for_each_score(&self, visit: impl FnMut(f64, f64)) {
+        match self {
+            Self::Plain(sides) => merge(sides, |key| (key, 1.0), visit),
+            Self::Weighted(sides) => merge(sides, |(key, bits)| (key, f64::from_bits(bits)), visit),
+        }
+    }
+}
+
+/// An integer that rises as the score falls. No score has the key `u64::MAX`, which is a NaN's.
+fn key(score: f64) -> u64 {
+    // Adding zero turns -0.0 into 0.0.
+    let bits = (score + 0.0).to_bits();
+    bits ^ (!((bits as i64 >> 63) as u64) >> 1)
+}
+
+fn sorted_sides<T: Ord + Send>(is_positive: &[bool], item: impl Fn(usize) -> T) -> [Vec<T>; 2] {
+    let n_positive = is_positive.iter().filter(|&&positive| positive).count();
+    let mut sides = [n_positive, is_positive.len() - n_positive].map(Vec::with_capacity);
+    for (row, &positive) in is_positive.iter().enumerate() {
+        sides[usize::from(!positive)].push(item(row));
+    }
+    let piece = (is_positive.len() / 3 / rayon::current_num_threads()).max(1 << 14);
+    let [positives, negatives] = &mut sides;
+    sort_both(positives, negatives, piece);
+    sides
+}
+
+/// Halves at the median down to about `piece` items, for the standard sort, which is faster than rayon's.
+fn sort_both<T: Ord + Send>(left: &mut [T], right: &mut [T], piece: usize) {
+    let sort = |items: &mut [T]| {
+        if items.len() <= 2 * piece {
+            return items.sort_unstable();
+        }
+        let (low, _, high) = items.select_nth_unstable(items.len() / 2);
+        sort_both(low, high, piece);
+    };
+    if left.len() + right.len() <= piece {
+        return [left, right].into_iter().for_each(sort);
+    }
+    rayon::join(|| sort(left), || sort(right));
+}
+
+fn merge<T: Copy>(
+    sides: &[Vec<T>; 2],
+    parts: impl Fn(T) -> (u64, f64),
+    mut visit: impl FnMut(f64, f64),
+) {
+    let head = |side: usize, at: usize| sides[side].get(at).map_or((u64::MAX, 0.0), |&i| parts(i));
+    let (mut at, mut tied, mut current) = ([0, 0], [0.0, 0.0], head(0, 0).0.min(head(1, 0).0));
+    while current != u64::MAX {
+        // Which side is next is a coin toss, so both are advanced by arithmetic and not by a branch.
+        for side in 0..2 {
+            let (key, weight) = head(side, at[side]);
+            tied[side] += f64::from(key == current) * weight;
+            at[side] += usize::from(key == current);
+        }
+        let next = head(0, at[0]).0.min(head(1, at[1]).0);
+        if next != current {
+            visit(tied[0], tied[1]);
+            (tied, current) = ([0.0, 0.0], next);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The tests of `ml-eval`.
+
+mod metric_edges;
+mod metric_references;
