@@ -1,0 +1,138 @@
+//! CART (Breiman, Friedman, Olshen and Stone): the grower behind single trees and forests.
+//!
+//! Columns are replaced by ranks once ([`ranks`]). Each [`node`] keeps its rows grouped by class, the
+//! [`splitter`] turns one column of them into small integer keys, and [`search`] scores eight cuts of
+//! those keys at a time. [`grow`] decides the order of the nodes, and [`draft`] prunes and packs them.
+
+mod draft;
+mod grow;
+mod node;
+mod partition;
+mod ranks;
+mod search;
+mod splitter;
+
+use ml_core::{Classes, Context, Features, Result, math};
+
+use self::node::Sample;
+use self::ranks::Ranks;
+use crate::Criterion;
+use crate::tree::Tree;
+
+/// What a tree learns to predict.
+#[derive(Clone, Copy)]
+pub(crate) enum Goal<'a> {
+    Classes(&'a Classes, Criterion),
+    Values(&'a [f64]),
+}
+
+impl Goal<'_> {
+    pub(crate) fn n_outputs(self) -> usize {
+        match self {
+            Self::Classes(classes, _) => classes.n_classes(),
+            Self::Values(_) => 1,
+        }
+    }
+}
+
+/// How a column's threshold is chosen.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Thresholds {
+    /// The best of all.
+    Exact,
+    /// Columns compete on a grid that is fitted to each node; the winner's cut is then refined.
+    Grid,
+    /// One at random, as in extra trees.
+    Random,
+}
+
+/// When to stop splitting, and how many columns to try.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Limits {
+    pub(crate) max_depth: usize,
+    pub(crate) max_leaf_nodes: Option<usize>,
+    pub(crate) min_samples_split: usize,
+    pub(crate) min_samples_leaf: usize,
+    pub(crate) min_impurity_decrease: f64,
+    pub(crate) ccp_alpha: f64,
+    pub(crate) max_features: usize,
+}
+
+/// Training rows made ready for any number of trees.
+pub(crate) struct Grower<'a> {
+    x: Features<'a>,
+    goal: Goal<'a>,
+    limits: Limits,
+    thresholds: Thresholds,
+    ranks: Ranks,
+    /// The rows that count, grouped by class.
+    order: Vec<u32>,
+    /// Values are measured in this unit, so that their squares neither overflow nor vanish.
+    value_unit: f64,
+}
+
+/// A tree, with the impurity that each column removed.
+pub(crate) struct Grown {
+    pub(crate) tree: Tree,
+    /// Pairs of a column and its share.
+    pub(crate) importances: Vec<(usize, f64)>,
+}
+
+impl<'a> Grower<'a> {
+    pub(crate) fn new(
+        x: Features<'a>,
+        goal: Goal<'a>,
+        limits: Limits,
+        thresholds: Thresholds,
+        context: &Context,
+    ) -> Result<Self> {
+        let ranks = Ranks::new(x, thresholds == Thresholds::Random, context)?;
+        let mut order: Vec<u32> = x.counted_rows().into_iter().map(|row| row as u32).collect();
+        let mut largest = 1.0;
+        match goal {
+            Goal::Classes(classes, _) => order.sort_by_key(|&row| classes.codes()[row as usize]),
+            Goal::Values(y) => {
+                largest = order.iter().fold(0.0, |top, &row| y[row as usize].abs().max(top));
+            }
+        }
+        let value_unit = math::power_of_two_below(largest);
+        Ok(Self { x, goal, limits, thresholds, ranks, order, value_unit })
+    }
+
+    pub(crate) fn n_outputs(&self) -> usize {
+        self.goal.n_outputs()
+    }
+
+    /// Grows one tree on the rows whose `weight` is above zero. Threads change nothing in it.
+    pub(crate) fn grow(
+        &self,
+        weight: impl Fn(usize) -> f64,
+        seed: u64,
+        in_parallel: bool,
+        context: &Context,
+    ) -> Result<Grown> {
+        let mut samples = vec![Sample::default(); self.order.len()];
+        let mut len = 0;
+        for &row in &self.order {
+            let class = match self.goal {
+                Goal::Classes(classes, _) => classes.codes()[row as usize],
+                Goal::Values(_) => 0,
+            };
+            let weight = weight(row as usize);
+            samples[len] = Sample { row, class, weight };
+            len += usize::from(weight > 0.0);
+        }
+        self.grow_samples(&mut samples[..len], seed, in_parallel, context)
+    }
+
+    /// Converts a setting in units of impurity to the units of a split's gain.
+    fn as_gain(&self, impurity: f64, total_weight: f64) -> f64 {
+        match self.goal {
+            Goal::Classes(_, Criterion::Gini) => impurity * total_weight,
+            Goal::Classes(_, Criterion::Entropy) => {
+                impurity * total_weight * std::f64::consts::LN_2
+            }
+            Goal::Values(_) => impurity / self.value_unit / self.value_unit * total_weight,
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Many rows: count them into bins over the node's own span of keys, then score the running sums.
+
+use ml_core::simd::prelude::*;
+use ml_core::simd::{dispatch, f64x8};
+
+use super::tally::{Contest, Tally, counting_from};
+use super::{Cut, LANES, MAX_BINS, Query, Search};
+use crate::cart::node::{Impurity, Node};
+use crate::cart::ranks::Span;
+
+/// Planes a power of two apart would compete for the same sets of the cache.
+pub(super) const PLANE: usize = MAX_BINS + LANES;
+
+impl Search {
+    /// Exact if there are no more keys than `max_bins`; otherwise a bin holds a power of two of them.
+    pub(super) fn in_histogram(
+        &mut self,
+        query: &Query<'_>,
+        allowed: Span,
+        max_bins: usize,
+    ) -> Option<Cut> {
+        let Query { node, samples, keys, span, .. } = *query;
+        let step = (span.high - span.low).div_ceil(max_bins as u32 - 1).next_power_of_two();
+        // Rounding up gives the lowest key, often "zero" or "missing", a bin of its own.
+        let (shift, offset) = (step.trailing_zeros(), (step - 1).wrapping_sub(span.low));
+        let bin = move |key: u32| key.wrapping_add(offset) >> shift;
+        let (first, last) = (bin(allowed.low), (allowed.high - span.low) >> shift);
+        if first > last {
+            return self.in_order(query, allowed);
+        }
+
+        self.start_planes(node);
+        let planes = self.bins.as_chunks_mut::<PLANE>().0;
+        if let ([weights, residuals, ..], Impurity::Variance) = (&mut *planes, node.impurity) {
+            for ((&key, sample), residual) in keys.iter().zip(samples).zip(&node.residuals) {
+                weights[bin(key) as u8 as usize] += sample.weight;
+                residuals[bin(key) as u8 as usize] += residual;
+            }
+        } else {
+            for (plane, channel) in planes.iter_mut().zip(&node.channels) {
+                let run = channel.samples.clone();
+                for (&key, sample) in keys[run.clone()].iter().zip(&samples[run]) {
+                    plane[bin(key) as u8 as usize] += sample.weight;
+                }
+            }
+        }
+        let (score, cut) = self.score_bins(query, bin(span.high) as usize + 1, first, last)?;
+        Some(Cut { score, key: span.low + (cut << shift), step })
+    }
+
+    pub(super) fn start_planes(&mut self, node: &Node) {
+        let n_channels = node.channels.len();
+        if self.carries.len() < n_channels {
+            self.carries.resize(n_channels, 0.0);
+            self.bins.resize(n_channels * PLANE, 0.0);
+        }
+        self.carries[..n_channels].fill(0.0);
+    }
+
+    /// Empties `n_bins` bins into the carries, and returns the best score and bin to cut after, of the
+    /// bins from `first` to `last`.
+    pub(super) fn score_bins(
+        &mut self,
+        query: &Query<'_>,
+        n_bins: usize,
+        first: u32,
+        last: u32,
+    ) -> Option<(f64, u32)> {
+        let node = query.node;
+        let planes = &mut self.bins.as_chunks_mut::<PLANE>().0[..node.channels.len()];
+        dispatch!(self.level, simd => {
+            let mut contest = Contest::new(simd, &mut self.board, first, last);
+            let mut cuts = counting_from(simd, 0.0);
+            for vector in 0..n_bins.min(MAX_BINS).div_ceil(LANES) {
+                let mut tally = Tally::new(simd);
+                for (channel, (plane, carry)) in planes.iter_mut().zip(&mut self.carries).enumerate() {
+                    let bins = std::mem::take(&mut plane.as_chunks_mut().0[vector]);
+                    let sums = running_sums(f64x8::load_array(simd, bins));
+                    tally.add(simd, node, channel, sums + *carry);
+                    *carry += sums[LANES - 1];
+                }
+                contest.enter(cuts, tally.scores(simd, node));
+                cuts += LANES as f64;
+            }
+            contest.winner(query)
+        })
+    }
+}
+
+#[inline(always)]
+fn running_sums<S: Simd>(mut values: f64x8<S>) -> f64x8<S> {
+    values += values.shift_elements_right::<1>(0.0);
+    values += values.shift_elements_right::<2>(0.0);
+    values + values.shift_elements_right::<4>(0.0)
+}

@@ -1,0 +1,100 @@
+//! Few rows or few cuts: each cut has a lane, and every row adds itself to the lanes it is left of.
+
+use ml_core::simd::prelude::*;
+use ml_core::simd::{dispatch, f64x8};
+
+use super::tally::{Contest, Tally, counting_from};
+use super::{Cut, LANES, Query, Search};
+use crate::cart::ranks::Span;
+
+impl Search {
+    pub(super) fn in_lanes(&mut self, query: &Query<'_>, allowed: Span) -> Option<Cut> {
+        let n_rows = query.keys.len();
+        // The padding holds older keys. As cuts they are redundant, not wrong.
+        if self.wide_keys.len() < n_rows + 2 * LANES {
+            self.wide_keys.resize(n_rows + 2 * LANES, 0.0);
+        }
+        let (score, key) = dispatch!(self.level, simd => self.compare_all(simd, query, allowed))?;
+        Some(Cut { score, key, step: 1 })
+    }
+
+    #[inline(always)]
+    fn compare_all<S: Simd>(
+        &mut self,
+        simd: S,
+        query: &Query<'_>,
+        allowed: Span,
+    ) -> Option<(f64, u32)> {
+        let keys = self.wide_keys.as_mut_slice();
+        for (wide, &key) in keys.iter_mut().zip(query.keys) {
+            *wide = key.into();
+        }
+        // The cuts are the rows' own keys or all the allowed keys, whichever are fewer.
+        let (n_rows, n_allowed) = (query.keys.len(), (allowed.high - allowed.low) as usize + 1);
+        let mut contest = Contest::new(simd, &mut self.board, allowed.low, allowed.high);
+        let n_cuts = n_rows.min(n_allowed);
+        for start in (0..n_cuts).step_by(2 * LANES) {
+            let cuts = if n_allowed < n_rows {
+                let first = counting_from(simd, f64::from(allowed.low + start as u32));
+                [first, first + LANES as f64]
+            } else {
+                let (first, second) = keys[start..start + 2 * LANES].split_at(LANES);
+                [f64x8::from_slice(simd, first), f64x8::from_slice(simd, second)]
+            };
+            if n_cuts - start <= LANES {
+                score_cuts(simd, query, keys, [cuts[0]], &mut contest);
+            } else {
+                score_cuts(simd, query, keys, cuts, &mut contest);
+            }
+        }
+        contest.winner(query)
+    }
+}
+
+#[inline(always)]
+fn score_cuts<S: Simd, const N: usize>(
+    simd: S,
+    query: &Query<'_>,
+    keys: &[f64],
+    cuts: [f64x8<S>; N],
+    contest: &mut Contest<'_, S>,
+) {
+    let Query { node, samples, .. } = *query;
+    let mut tallies = [Tally::new(simd); N];
+    for (index, channel) in node.channels.iter().enumerate() {
+        let keys = &keys[channel.samples.clone()];
+        let left = if node.sums_residuals(index) {
+            sums_left_of(simd, cuts, keys, node.residuals.iter().copied())
+        } else {
+            sums_left_of(
+                simd,
+                cuts,
+                keys,
+                samples[channel.samples.clone()].iter().map(|s| s.weight),
+            )
+        };
+        for at in 0..N {
+            tallies[at].add(simd, node, index, left[at]);
+        }
+    }
+    for at in 0..N {
+        contest.enter(cuts[at], tallies[at].scores(simd, node));
+    }
+}
+
+#[inline(always)]
+fn sums_left_of<S: Simd, const N: usize>(
+    simd: S,
+    cuts: [f64x8<S>; N],
+    keys: &[f64],
+    amounts: impl Iterator<Item = f64>,
+) -> [f64x8<S>; N] {
+    let zero = f64x8::splat(simd, 0.0);
+    let mut sums = [zero; N];
+    for (&key, amount) in keys.iter().zip(amounts) {
+        for at in 0..N {
+            sums[at] += cuts[at].simd_ge(key).select(f64x8::splat(simd, amount), zero);
+        }
+    }
+    sums
+}

@@ -1,0 +1,130 @@
+//! Scores eight cuts at once from the sums on their left, and picks the winner.
+//!
+//! A score is minus the children's weighted impurity, up to a constant of the node.
+
+use ml_core::simd::prelude::*;
+use ml_core::simd::{f64x8, u64x8};
+
+use super::{LANES, MAX_BINS, Query};
+use crate::cart::node::{Impurity, Node};
+
+/// A side's weight is known only to this share of the node's, so no less is divided by.
+const LEAST_WEIGHT: f64 = f64::EPSILON;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tally<S: Simd> {
+    weights: [f64x8<S>; 2],
+    terms: [f64x8<S>; 2],
+}
+
+impl<S: Simd> Tally<S> {
+    #[inline(always)]
+    pub(super) fn new(simd: S) -> Self {
+        let zero = f64x8::splat(simd, 0.0);
+        Self { weights: [zero; 2], terms: [zero; 2] }
+    }
+
+    /// Takes in one channel, given its sum to the left of each cut.
+    #[inline(always)]
+    pub(super) fn add(&mut self, simd: S, node: &Node, channel: usize, left: f64x8<S>) {
+        let right = f64x8::splat(simd, node.channels[channel].total) - left;
+        let (left, right) = (left * node.scale, right * node.scale);
+        if node.sums_residuals(channel) {
+            self.terms = [left * left, right * right];
+            return;
+        }
+        let right = right.max(0.0);
+        self.weights = [self.weights[0] + left, self.weights[1] + right];
+        match node.impurity {
+            Impurity::Gini => {
+                self.terms =
+                    [left.mul_add(left, self.terms[0]), right.mul_add(right, self.terms[1])];
+            }
+            Impurity::Entropy => self.terms[0] += x_ln_x(simd, left) + x_ln_x(simd, right),
+            Impurity::Variance => {}
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn scores(self, simd: S, node: &Node) -> f64x8<S> {
+        let [left, right] = self.weights;
+        if node.impurity == Impurity::Entropy {
+            return self.terms[0] - x_ln_x(simd, left) - x_ln_x(simd, right);
+        }
+        let (left, right) = (left.max(LEAST_WEIGHT), right.max(LEAST_WEIGHT));
+        self.terms[0].mul_add(right, self.terms[1] * left) / (left * right)
+    }
+}
+
+/// `x ln x`, and 0 at 0: with `x = m 2^e` and `m` near 1, `ln m` is a short series in `(m-1)/(m+1)`.
+#[inline(always)]
+fn x_ln_x<S: Simd>(simd: S, x: f64x8<S>) -> f64x8<S> {
+    const TWO_TO_52: f64 = (1u64 << 52) as f64;
+    const LOWEST_M: u64 = std::f64::consts::FRAC_1_SQRT_2.to_bits();
+    let moved: u64x8<S> = x.to_bits() + (1f64.to_bits() - LOWEST_M);
+    let exponent = f64x8::from_bits((moved >> 52) | TWO_TO_52.to_bits()) - (TWO_TO_52 + 1023.0);
+    let m = f64x8::from_bits((moved & ((1 << 52) - 1)) + LOWEST_M);
+    let ratio = (m - 1.0) / (m + 1.0);
+    let mut series = f64x8::splat(simd, 0.0);
+    for odd in [19.0, 17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
+        series = series.mul_add(ratio * ratio, 2.0 / odd);
+    }
+    x * exponent.mul_add(std::f64::consts::LN_2, series * ratio)
+}
+
+/// Room for the scores of one pass, and their cuts.
+pub(super) struct Board(Box<[[[f64; LANES]; 2]; MAX_BINS / LANES]>);
+
+impl Default for Board {
+    fn default() -> Self {
+        Self(Box::new([[[0.0; LANES]; 2]; MAX_BINS / LANES]))
+    }
+}
+
+/// Collects scored cuts on a [`Board`].
+pub(super) struct Contest<'a, S: Simd> {
+    simd: S,
+    board: &'a mut Board,
+    len: usize,
+    allowed: [f64; 2],
+    top: f64x8<S>,
+}
+
+impl<'a, S: Simd> Contest<'a, S> {
+    /// Only cuts from `first` to `last` can win.
+    #[inline(always)]
+    pub(super) fn new(simd: S, board: &'a mut Board, first: u32, last: u32) -> Self {
+        let top = f64x8::splat(simd, f64::NEG_INFINITY);
+        Self { simd, board, len: 0, allowed: [first.into(), last.into()], top }
+    }
+
+    #[inline(always)]
+    pub(super) fn enter(&mut self, cuts: f64x8<S>, scores: f64x8<S>) {
+        let allowed = cuts.simd_ge(self.allowed[0]) & cuts.simd_le(self.allowed[1]);
+        let scores = allowed.select(scores, f64x8::splat(self.simd, f64::NEG_INFINITY));
+        self.top = self.top.max(scores);
+        self.board.0[self.len] = [cuts.to_array(), scores.to_array()];
+        self.len += 1;
+    }
+
+    /// The top score and the lowest cut that ties with it, if it beats the query's.
+    #[inline(always)]
+    pub(super) fn winner(self, query: &Query<'_>) -> Option<(f64, u32)> {
+        if !self.top.simd_gt(query.to_beat + query.node.slack).any_true() {
+            return None;
+        }
+        let top = self.top.reduce_max();
+        let mut lowest = f64x8::splat(self.simd, f64::INFINITY);
+        for [cuts, scores] in &self.board.0[..self.len] {
+            let ties = f64x8::load_array_ref(self.simd, scores).simd_ge(top - query.node.slack);
+            lowest = ties.select(lowest.min(f64x8::load_array_ref(self.simd, cuts)), lowest);
+        }
+        Some((top, lowest.reduce_min() as u32))
+    }
+}
+
+/// `first`, `first + 1` and so on.
+#[inline(always)]
+pub(super) fn counting_from<S: Simd>(simd: S, first: f64) -> f64x8<S> {
+    f64x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]) + first
+}

@@ -1,0 +1,188 @@
+//! The fitted tree that every estimator here produces, and what can be done with it.
+
+mod file;
+mod rules;
+mod sum;
+mod walk;
+
+pub use rules::{Names, Rules};
+pub(crate) use sum::TreeSum;
+
+/// A split, by its place in the tree, or a leaf, by its row of values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Child(i32);
+
+impl Child {
+    pub(crate) fn split(index: usize) -> Self {
+        Self(index as i32)
+    }
+
+    pub(crate) fn leaf(row: usize) -> Self {
+        Self(!(row as i32))
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_split(self) -> Option<usize> {
+        usize::try_from(self.0).ok()
+    }
+
+    #[inline(always)]
+    fn leaf_row(self) -> usize {
+        !self.0 as usize
+    }
+}
+
+/// What sends a row to the left child.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Test {
+    /// A value of at most `threshold`, and a missing value unless `missing_right`.
+    AtMost { threshold: f64, missing_right: bool },
+    /// One of these rising category numbers. All others, and missing values, go right.
+    OneOf(Vec<u32>),
+}
+
+/// How [`Split::operand`] is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Operand {
+    /// The bits of a threshold.
+    Threshold,
+    /// A bit for each listed category, when all are below 64.
+    Mask,
+    /// An index into [`Tree::lists`].
+    List,
+}
+
+/// A [`Test`] packed for walking.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Split {
+    operand: u64,
+    children: [Child; 2],
+    feature: u32,
+    kind: Operand,
+    missing_right: bool,
+}
+
+/// A binary tree in flat arrays. Children come after their parents, so every walk ends, and leaves
+/// point into `values`, where equal ones may share a row.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(into = "file::TreeFile", try_from = "file::TreeFile")]
+pub(crate) struct Tree {
+    splits: Vec<Split>,
+    /// The training weight that reached each child of each split.
+    weights: Vec<[f64; 2]>,
+    lists: Vec<Vec<u32>>,
+    values: Vec<f64>,
+    /// The values in a leaf.
+    width: usize,
+    /// One more than the highest column that is tested.
+    n_columns: usize,
+    has_categories: bool,
+}
+
+/// One split of a tree, unpacked.
+#[derive(Clone, Debug)]
+pub(crate) struct Branch {
+    pub(crate) feature: usize,
+    pub(crate) test: Test,
+    pub(crate) children: [Child; 2],
+    pub(crate) weights: [f64; 2],
+}
+
+impl Tree {
+    /// Packs `branches`, the root first, over leaves of `width` values each.
+    /// `None` unless they form one tree in which every child comes after its parent.
+    pub(crate) fn new(
+        branches: impl ExactSizeIterator<Item = Branch>,
+        mut values: Vec<f64>,
+        width: usize,
+    ) -> Option<Self> {
+        let n_leaves = values.len().checked_div(width).filter(|&n| n > 0)?;
+        let n_splits = branches.len();
+        values.shrink_to_fit();
+        let mut tree = Self {
+            splits: Vec::with_capacity(n_splits),
+            weights: Vec::with_capacity(n_splits),
+            lists: Vec::new(),
+            values,
+            width,
+            n_columns: 0,
+            has_categories: false,
+        };
+        let mut n_parents = vec![0u32; n_splits + 1];
+        let mut sound = tree.values.len() == n_leaves * width;
+        for (index, branch) in branches.enumerate() {
+            sound &= n_parents[index] == u32::from(index > 0);
+            for child in branch.children {
+                let (split, leaf) = (child.0 as usize, child.leaf_row());
+                sound &= ((index < split) & (split < n_splits)) | (leaf < n_leaves);
+                n_parents[split.min(n_splits)] += 1;
+            }
+            tree.push(branch)?;
+        }
+        sound.then_some(tree)
+    }
+
+    fn push(&mut self, Branch { feature, test, children, weights }: Branch) -> Option<()> {
+        let (kind, operand, missing_right) = match test {
+            Test::AtMost { threshold, missing_right } => {
+                (Operand::Threshold, threshold.to_bits(), missing_right)
+            }
+            Test::OneOf(listed) if listed.iter().all(|&category| category < 64) => {
+                (Operand::Mask, listed.iter().fold(0, |mask, category| mask | 1 << category), true)
+            }
+            Test::OneOf(listed) => {
+                self.lists.push(listed);
+                (Operand::List, self.lists.len() as u64 - 1, true)
+            }
+        };
+        let split =
+            Split { operand, children, feature: feature.try_into().ok()?, kind, missing_right };
+        self.splits.push(split);
+        self.weights.push(weights);
+        self.n_columns = self.n_columns.max(feature + 1);
+        self.has_categories |= kind != Operand::Threshold;
+        Some(())
+    }
+
+    fn branch(&self, index: usize) -> Branch {
+        let Split { operand, children, feature, kind, missing_right } = self.splits[index];
+        let test = match kind {
+            Operand::Threshold => {
+                Test::AtMost { threshold: f64::from_bits(operand), missing_right }
+            }
+            Operand::Mask => Test::OneOf((0..64).filter(|bit| operand >> bit & 1 == 1).collect()),
+            Operand::List => Test::OneOf(self.lists[operand as usize].clone()),
+        };
+        Branch { feature: feature as usize, test, children, weights: self.weights[index] }
+    }
+
+    fn root(&self) -> Child {
+        if self.splits.is_empty() { Child::leaf(0) } else { Child::split(0) }
+    }
+
+    #[inline(always)]
+    fn leaf_values(&self, leaf: Child) -> &[f64] {
+        &self.values[leaf.leaf_row() * self.width..][..self.width]
+    }
+
+    pub(crate) fn n_leaves(&self) -> usize {
+        self.splits.len() + 1
+    }
+
+    /// The most splits from the root to a leaf.
+    pub(crate) fn depth(&self) -> usize {
+        let mut depths = vec![1; self.splits.len()];
+        for (index, split) in self.splits.iter().enumerate() {
+            for child in split.children.iter().filter_map(|child| child.as_split()) {
+                depths[child] = depths[index] + 1;
+            }
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+}
+
+/// A threshold with `low <= threshold < high`, halfway where floats allow.
+pub(crate) fn threshold_between(low: f64, high: f64) -> f64 {
+    let middle = low.midpoint(high);
+    if middle < high { middle } else { low }
+}

@@ -1,0 +1,62 @@
+use ml_core::{Context, CsrMatrix, DMatrix, Estimator, Features};
+use ml_tree::*;
+
+use crate::{assert_close, waves};
+
+#[test]
+fn out_of_bag_predictions_are_right_or_absent() {
+    let x = [[1.0], [2.0], [3.0], [4.0], [5.0], [6.0]];
+    let forest =
+        ForestRegressor::new().n_estimators(1).oob_score(true).fit(&x, &[100.0; 6]).unwrap();
+    let predictions = forest.oob_predictions();
+    assert!(predictions.contains(&None) && predictions.contains(&Some(&[100.0])));
+    assert!(predictions.iter().flatten().all(|&prediction| prediction == [100.0]));
+    assert_eq!(forest.oob_score(), None);
+}
+
+#[test]
+fn the_out_of_bag_score_estimates_the_test_score_whatever_the_labels() {
+    let ((x, values, y), (x_test, test_values, y_test)) = (waves(3000, 0), waves(3000, 1));
+    let settings = ForestClassifier::new().n_estimators(40).oob_score(true);
+    let forest = settings.fit(&x, &y).unwrap();
+    assert_close(&[forest.oob_score().unwrap()], &[forest.score(&x_test, &y_test).unwrap()], 0.02);
+    let relabelled: Vec<i32> = y.iter().map(|&class| i32::from(class) * 47 - 7).collect();
+    assert_eq!(settings.fit(&x, &relabelled).unwrap().oob_score(), forest.oob_score());
+
+    let forest = ForestRegressor::new().n_estimators(40).oob_score(true).fit(&x, &values).unwrap();
+    let r2 = forest.score(&x_test, &test_values).unwrap().unwrap();
+    assert_close(&[forest.oob_score().unwrap()], &[r2], 0.005);
+    assert!(forest.feature_importances()[3..].iter().sum::<f64>() < 0.01);
+}
+
+#[test]
+fn very_sparse_columns_grow_the_same_forest_as_dense_ones() {
+    let (rows, values, _) = waves(2000, 2);
+    let cell = |row: usize, col: usize| {
+        if (row * 7 + col).is_multiple_of(11) { rows[row][col % 6] - 0.3 } else { 0.0 }
+    };
+    let dense = DMatrix::from_fn(2000, 30, cell);
+    let forest = ForestRegressor::new().n_estimators(2).max_features(4);
+    assert!(
+        forest.fit(&dense, &values).unwrap()
+            == forest.fit(&CsrMatrix::from(&dense), &values).unwrap()
+    );
+}
+
+#[test]
+fn rows_without_weight_do_not_move_the_grid() {
+    let (x, values, _) = waves(3000, 3);
+    let weights: Vec<f64> = (0..3000).map(|row| f64::from(row < 2000)).collect();
+    let forest = ForestRegressor::new().n_estimators(2);
+    let weighted = forest.fit(Features::from(&x).with_weights(&weights), &values).unwrap();
+    assert!(weighted == forest.fit(&x[..2000], &values[..2000]).unwrap());
+}
+
+#[test]
+fn a_refit_equals_a_fresh_fit() {
+    let (x, y, _) = waves(5000, 4);
+    let weights: Vec<f64> = (0..5000).map(|row| f64::from(row % 3)).collect();
+    let tree = TreeRegressor::new().max_features(3);
+    let refitted = tree.refitter((&x).into(), &y).unwrap()(&weights, 9, &Context::new()).unwrap();
+    assert!(refitted == *tree.seed(9).fit(Features::from(&x).with_weights(&weights), &y).unwrap());
+}
