@@ -16,6 +16,7 @@ pub mod linalg;
 pub mod math;
 mod model;
 mod moments;
+pub mod sample;
 pub mod scores;
 pub mod scratch;
 pub mod seed;

@@ -1,5 +1,6 @@
 //! Metrics of predicted numbers.
 
+use ml_core::math::power_of_two_below;
 use ml_core::scores::{check_pairs, r2, weighted_mean};
 use ml_core::{Result, Target, ensure};
 
@@ -47,9 +48,8 @@ fn power_mean_error(
     predicted.check(n_rows).map_err(|error| error.at("among the predictions"))?;
     let error = |row: usize| (truth[row] - predicted[row]).abs();
     let counted = (0..n_rows).filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0));
-    let largest = finite(counted.map(error).fold(f64::MIN_POSITIVE, f64::max))?;
-    // Keeping the exponent alone gives a power of two, by which dividing is exact.
-    let unit = f64::from_bits(largest.to_bits() & f64::INFINITY.to_bits());
+    let largest = finite(counted.map(error).fold(0.0, f64::max))?;
+    let unit = power_of_two_below(largest);
     Ok(unit * root(weighted_mean(n_rows, weights, |row| power(error(row) / unit))))
 }
 

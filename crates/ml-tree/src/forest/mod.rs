@@ -3,18 +3,16 @@
 //! The columns are ranked once for all the trees, and a bootstrap sample is a set of whole-number
 //! weights, so no tree copies the data.
 
-mod bootstrap;
 mod out_of_bag;
 mod settings;
 
 use std::marker::PhantomData;
 
+use ml_core::sample::{Bag, Bootstrap, OutOfBag};
 use ml_core::{Context, Features, Result, Saved, seed};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::bootstrap::{Bag, Bootstrap};
-use self::out_of_bag::OutOfBag;
 pub use self::settings::{
     ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestRegressor,
 };
@@ -80,7 +78,7 @@ impl Plan {
         let x = x.with_optional_weights(row_weights);
         let bags: Option<Vec<Bag>> = bags.into_iter().collect();
         let out_of_bag =
-            bags.map(|bags| OutOfBag::new(&average.sum, &bags, x, goal)).transpose()?;
+            bags.map(|bags| out_of_bag::predict(&average.sum, &bags, x, goal)).transpose()?;
         Ok((average, out_of_bag))
     }
 }
@@ -99,15 +97,14 @@ impl<T: Task> ForestModel<T> {
     /// The accuracy or R² of the out-of-bag predictions. `None` unless `oob_score` was set, and where
     /// the score is undefined.
     pub fn oob_score(&self) -> Option<f64> {
-        self.out_of_bag.as_ref()?.score
+        self.out_of_bag.as_ref()?.score()
     }
 
     /// For each training row, the mean output (its value, or the probability of each class) of the
     /// trees that did not draw it, if there are any. Empty unless `oob_score` was set.
     pub fn oob_predictions(&self) -> Vec<Option<&[f64]>> {
-        let outputs =
-            self.out_of_bag.iter().flat_map(|o| o.outputs.chunks(self.average.sum.n_outputs));
-        outputs.map(|row| Some(row).filter(|row| !row[0].is_nan())).collect()
+        let width = self.average.sum.n_outputs;
+        self.out_of_bag.iter().flat_map(|rows| rows.predictions(width)).collect()
     }
 }
 
