@@ -7,6 +7,7 @@ mod features;
 mod owned;
 mod real;
 mod sparse;
+mod stored;
 
 pub use check::{Accepts, MAX_CATEGORIES, check_weights};
 pub use dense::Dense;

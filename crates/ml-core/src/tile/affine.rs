@@ -1,0 +1,133 @@
+//! Scores that are linear in the features, for dense and sparse rows.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Pairing, Panels, dot, sweep};
+use crate::{Csr, Dense, Features, Real, Result, ensure, file, scratch, simd, with_values};
+
+/// Several outputs, each a weighted sum of the columns plus an intercept.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Affine {
+    /// For each column in turn, its weight in each output.
+    weights: Vec<f64>,
+    intercepts: Vec<f64>,
+    /// Packed when dense rows first need it.
+    #[serde(skip)]
+    panels: OnceLock<Arc<Panels<f64>>>,
+}
+
+impl Affine {
+    /// `weights` holds, for each column in turn, its weight in each output. All must be finite.
+    pub fn new(weights: Vec<f64>, intercepts: Vec<f64>) -> Self {
+        Self { weights, intercepts, panels: OnceLock::new() }
+    }
+
+    /// The weight of one column in each output.
+    pub fn weights_of(&self, col: usize) -> &[f64] {
+        &self.weights[col * self.intercepts.len()..][..self.intercepts.len()]
+    }
+
+    /// The intercept of each output.
+    pub fn intercepts(&self) -> &[f64] {
+        &self.intercepts
+    }
+
+    /// For [`Saved::validate`](crate::Saved::validate): refuses any other shape, and an empty one.
+    pub fn validate(&self, n_cols: usize, n_outputs: usize) -> Result<()> {
+        ensure!(n_cols > 0 && n_outputs > 0, ModelFile, "it has no weights");
+        file::check_len("intercepts", self.intercepts.len(), n_outputs)?;
+        file::check_len("weights", self.weights.len(), n_cols.saturating_mul(n_outputs))
+    }
+
+    /// Writes the outputs of each row of `x`, with its values passed through `read`, which must
+    /// leave zero as it is.
+    pub fn write(&self, x: Features<'_>, read: impl Fn(f64) -> f64, out: &mut [f64]) {
+        with_values!(x, |dense| self.write_dense(dense, &read, out), |csr| {
+            self.write_sparse(csr, &read, out)
+        });
+    }
+
+    fn write_dense<T: Real>(&self, x: Dense<'_, T>, read: impl Fn(f64) -> f64, out: &mut [f64]) {
+        let (n_cols, width) = (x.n_cols(), self.intercepts.len());
+        let run = ((2048 / n_cols).max(1) * 6).min(x.n_rows()).max(1);
+        let mut wide = scratch::zeros::<f64>(run * n_cols);
+        for (at, out) in out.chunks_mut(run * width).enumerate() {
+            let n_rows = out.len() / width;
+            let wide = &mut wide[..n_rows * n_cols];
+            x.rows(at * run..at * run + n_rows).with_row_major(|values| {
+                simd::dispatch!(simd::level(), _ => {
+                    for (wide, value) in wide.iter_mut().zip(values) {
+                        *wide = read(value.to_f64());
+                    }
+                })
+            });
+            self.write_rows(wide, n_cols, out);
+        }
+    }
+
+    fn write_rows(&self, rows: &[f64], n_cols: usize, out: &mut [f64]) {
+        let width = self.intercepts.len();
+        if let [intercept] = self.intercepts[..] {
+            return simd::dispatch!(simd::level(), simd => {
+                for (out, row) in out.iter_mut().zip(rows.chunks_exact(n_cols)) {
+                    *out = dot(simd, row, &self.weights) + intercept;
+                }
+            });
+        }
+        let panels = self.panels.get_or_init(|| {
+            let by_output = Dense::from_rows(&self.weights, n_cols, width).transpose();
+            Arc::new(Panels::pack(&by_output.row_major(), n_cols))
+        });
+        sweep(Pairing::Product, rows, panels, |run, tile| {
+            let out = out[run.start * width..].chunks_exact_mut(width);
+            for (out, sums) in out.zip(tile.chunks_exact(panels.stride())) {
+                for ((out, sum), intercept) in out.iter_mut().zip(sums).zip(&self.intercepts) {
+                    *out = sum + intercept;
+                }
+            }
+        });
+    }
+
+    fn write_sparse<T: Real>(&self, x: Csr<'_, T>, read: impl Fn(f64) -> f64, out: &mut [f64]) {
+        if let [intercept] = self.intercepts[..] {
+            for (row, out) in out.iter_mut().enumerate() {
+                let mut sum = intercept;
+                x.for_each_in_row(row, |col, v| sum += self.weights[col] * read(v.to_f64()));
+                *out = sum;
+            }
+            return;
+        }
+        simd::dispatch!(simd::level(), _ => {
+            for (row, out) in out.chunks_exact_mut(self.intercepts.len()).enumerate() {
+                out.copy_from_slice(&self.intercepts);
+                let (columns, values) = x.row(row);
+                for (&col, value) in columns.iter().zip(values) {
+                    add_scaled(out, self.weights_of(col), read(value.to_f64()));
+                }
+            }
+        });
+    }
+}
+
+/// Four at a time, since there are too few outputs for the compiler's own wide loop.
+#[inline(always)]
+fn add_scaled(sums: &mut [f64], weights: &[f64], scale: f64) {
+    let ((sums, last_sums), (weights, last)) =
+        (sums.as_chunks_mut::<4>(), weights.as_chunks::<4>());
+    for (sums, weights) in sums.iter_mut().zip(weights) {
+        let ([a, b, c, d], [p, q, r, s]) = (*sums, *weights);
+        *sums = [a + p * scale, b + q * scale, c + r * scale, d + s * scale];
+    }
+    for (sum, weight) in last_sums.iter_mut().zip(last) {
+        *sum += weight * scale;
+    }
+}
+
+impl fmt::Debug for Affine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Affine").field("intercepts", &self.intercepts).finish_non_exhaustive()
+    }
+}

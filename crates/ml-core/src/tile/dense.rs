@@ -1,0 +1,216 @@
+//! The dense tile: six rows against one or four panels, summed in registers.
+
+use std::ops::Range;
+
+use super::Lanes;
+use crate::scratch::{self, Scratch};
+use crate::simd::{self, Simd, SimdBase, SimdFloat};
+
+/// Rows of the left side that are in registers at once.
+const BAND: usize = 6;
+
+/// What is summed over the columns of two rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pairing {
+    /// `a * b`.
+    Product,
+    /// `(a - b)²`. Unlike the form with products and norms, it loses nothing to an offset.
+    SquaredGap,
+    /// `|a - b|`.
+    AbsoluteGap,
+}
+
+/// Rows packed for the tile. A panel holds, for each column, a cache line of consecutive rows.
+///
+/// Its memory is [`scratch`], so packing a few rows allocates nothing once warm.
+pub struct Panels<T> {
+    values: Scratch<T>,
+    n_rows: usize,
+    n_cols: usize,
+}
+
+impl<T: Lanes> Panels<T> {
+    /// Packs rows that are stored one after another, each of `n_cols` values, at least 1.
+    pub fn pack(rows: &[T], n_cols: usize) -> Self {
+        let n_rows = rows.len() / n_cols;
+        let mut values = scratch::zeros(n_rows.next_multiple_of(T::LINE) * n_cols);
+        let panel_len = T::LINE * n_cols;
+        for (panel, rows) in values.chunks_exact_mut(panel_len).zip(rows.chunks(panel_len)) {
+            for (lane, row) in rows.chunks_exact(n_cols).enumerate() {
+                for (line, &value) in panel.chunks_exact_mut(T::LINE).zip(row) {
+                    line[lane] = value;
+                }
+            }
+        }
+        Self { values, n_rows, n_cols }
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// The length of a row of a tile: a value for each packed row, then padding to a cache line.
+    pub fn stride(&self) -> usize {
+        self.n_rows.next_multiple_of(T::LINE)
+    }
+}
+
+/// Writes [`stride`](Panels::stride) values to `out` for each row of `left`: its sum with each row
+/// of `right`.
+pub fn fill<T: Lanes>(pairing: Pairing, left: &[T], right: &Panels<T>, out: &mut [T]) {
+    T::fill(simd::level(), pairing, left, right, out);
+}
+
+/// Calls `step`, in order, with each run of rows of `left` and their tile, as [`fill`] writes it.
+/// A few hundred packed rows keep the tile in the cache.
+pub fn sweep<T: Lanes>(
+    pairing: Pairing,
+    left: &[T],
+    right: &Panels<T>,
+    mut step: impl FnMut(Range<usize>, &mut [T]),
+) {
+    let (n_cols, stride) = (right.n_cols, right.stride());
+    // Wide panels come from a slower cache, so more rows share each reading of them.
+    let least = if n_cols < 128 { 1 } else { 8 };
+    let bands = ((16 << 10) / (BAND * size_of::<T>() * stride.max(1))).max(least);
+    let run = (bands * BAND).min(left.len() / n_cols).max(1);
+    let mut tile = scratch::zeros(run * stride);
+    for (at, rows) in left.chunks(run * n_cols).enumerate() {
+        let n_rows = rows.len() / n_cols;
+        let tile = &mut tile[..n_rows * stride];
+        fill(pairing, rows, right, tile);
+        step(at * run..at * run + n_rows, tile);
+    }
+}
+
+#[inline(always)]
+pub(super) fn fill_on<S: Simd, T: Lanes>(
+    simd: S,
+    pairing: Pairing,
+    left: &[T],
+    right: &Panels<T>,
+    out: &mut [T],
+) {
+    assert_eq!(out.len(), left.len() / right.n_cols * right.stride());
+    match pairing {
+        Pairing::Product => all_panels::<S, T, Product>(simd, left, right, out),
+        Pairing::SquaredGap => all_panels::<S, T, SquaredGap>(simd, left, right, out),
+        Pairing::AbsoluteGap => all_panels::<S, T, AbsoluteGap>(simd, left, right, out),
+    }
+}
+
+trait Term {
+    fn add<S: Simd, V: SimdFloat<S>>(sum: V, a: V, b: V) -> V;
+}
+
+struct Product;
+struct SquaredGap;
+struct AbsoluteGap;
+
+impl Term for Product {
+    #[inline(always)]
+    fn add<S: Simd, V: SimdFloat<S>>(sum: V, a: V, b: V) -> V {
+        a.mul_add(b, sum)
+    }
+}
+
+impl Term for SquaredGap {
+    #[inline(always)]
+    fn add<S: Simd, V: SimdFloat<S>>(sum: V, a: V, b: V) -> V {
+        let gap = a - b;
+        gap.mul_add(gap, sum)
+    }
+}
+
+impl Term for AbsoluteGap {
+    #[inline(always)]
+    fn add<S: Simd, V: SimdFloat<S>>(sum: V, a: V, b: V) -> V {
+        sum + (a - b).abs()
+    }
+}
+
+#[inline(always)]
+fn all_panels<S: Simd, T: Lanes, P: Term>(simd: S, left: &[T], right: &Panels<T>, out: &mut [T]) {
+    let (n_cols, n_panels) = (right.n_cols, right.stride() / T::LINE);
+    let lines: &[T::Array] = bytemuck::cast_slice(&right.values);
+    let out: &mut [T::Array] = bytemuck::cast_slice_mut(out);
+    let mut panel = 0;
+    // Only where a line is one register is there room for 24 sums.
+    if const { <T::Vector<S>>::LEN == T::LINE } {
+        while panel + 4 <= n_panels {
+            let shape = Shape { n_cols, n_panels, panel };
+            all_rows::<S, T, P, 4>(simd, left, lines, shape, out);
+            panel += 4;
+        }
+    }
+    for panel in panel..n_panels {
+        all_rows::<S, T, P, 1>(simd, left, lines, Shape { n_cols, n_panels, panel }, out);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Shape {
+    n_cols: usize,
+    n_panels: usize,
+    /// The first of the panels at hand.
+    panel: usize,
+}
+
+#[inline(always)]
+fn all_rows<S: Simd, T: Lanes, P: Term, const PANELS: usize>(
+    simd: S,
+    mut left: &[T],
+    lines: &[T::Array],
+    Shape { n_cols, n_panels, panel }: Shape,
+    out: &mut [T::Array],
+) {
+    let (lines, mut at) = (&lines[panel * n_cols..], panel);
+    while left.len() >= BAND * n_cols {
+        block::<S, T, P, BAND, PANELS>(simd, left, lines, n_cols, &mut out[at..], n_panels);
+        (left, at) = (&left[BAND * n_cols..], at + BAND * n_panels);
+    }
+    while left.len() >= n_cols {
+        block::<S, T, P, 1, PANELS>(simd, left, lines, n_cols, &mut out[at..], n_panels);
+        (left, at) = (&left[n_cols..], at + n_panels);
+    }
+}
+
+// Counted loops over arrays unroll into registers at every level of optimisation.
+#[allow(clippy::needless_range_loop)]
+#[inline(always)]
+fn block<S: Simd, T: Lanes, P: Term, const ROWS: usize, const PANELS: usize>(
+    simd: S,
+    left: &[T],
+    lines: &[T::Array],
+    n_cols: usize,
+    out: &mut [T::Array],
+    n_panels: usize,
+) {
+    assert!(left.len() >= ROWS * n_cols && lines.len() >= PANELS * n_cols);
+    let out = &mut out[..(ROWS - 1) * n_panels + PANELS];
+    let zero = <T::Line<S>>::splat(simd, T::ZERO);
+    let mut sums = [[zero; PANELS]; ROWS];
+    for col in 0..n_cols {
+        let mut right = [zero; PANELS];
+        for panel in 0..PANELS {
+            // SAFETY: below `PANELS * n_cols`, which the assertion covers.
+            let line = unsafe { *lines.as_ptr().add(panel * n_cols + col) };
+            right[panel] = <T::Line<S>>::load_array(simd, line);
+        }
+        for row in 0..ROWS {
+            // SAFETY: below `ROWS * n_cols`, which the assertion covers.
+            let value = unsafe { *left.as_ptr().add(row * n_cols + col) };
+            let value = <T::Line<S>>::splat(simd, value);
+            for panel in 0..PANELS {
+                sums[row][panel] = P::add(sums[row][panel], value, right[panel]);
+            }
+        }
+    }
+    for row in 0..ROWS {
+        let out = &mut out[row * n_panels..][..PANELS];
+        for panel in 0..PANELS {
+            out[panel] = sums[row][panel].to_array();
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The sparse counterpart of panels: an inverted index, so that only shared columns cost time.
+
+use crate::Features;
+use crate::scratch::{self, Scratch};
+
+/// The values of some rows that are not zero, found by column.
+///
+/// Its size follows the number of values and not of columns: when those are many, neighbouring
+/// columns share a bucket. Its memory is [`scratch`].
+pub struct Postings {
+    shift: u32,
+    starts: Scratch<usize>,
+    /// A column and a row.
+    places: Scratch<[u32; 2]>,
+    values: Scratch<f64>,
+}
+
+impl Postings {
+    /// Indexes the rows of `x`.
+    pub fn new(x: Features<'_>) -> Self {
+        let shift = (x.n_cols() / (4 * x.n_stored() + 1)).checked_ilog2().map_or(0, |log| log + 1);
+        let mut starts = scratch::zeros::<usize>((x.n_cols() >> shift) + 3);
+        for row in 0..x.n_rows() {
+            x.for_each_in_row(row, |col, value| {
+                starts[(col >> shift) + 2] += usize::from(value != 0.0);
+            });
+        }
+        let mut total = 0;
+        for start in starts.iter_mut() {
+            total += *start;
+            *start = total;
+        }
+        let (mut places, mut values) = (scratch::zeros(total), scratch::zeros(total));
+        let (next, all_places, all_values) = (&mut starts[1..], &mut *places, &mut *values);
+        for row in 0..x.n_rows() {
+            x.for_each_in_row(row, |col, value| {
+                if value != 0.0 {
+                    let at = &mut next[col >> shift];
+                    (all_places[*at], all_values[*at]) = ([col as u32, row as u32], value);
+                    *at += 1;
+                }
+            });
+        }
+        Self { shift, starts, places, values }
+    }
+
+    /// For each column in which row `row` of `x` and an indexed row are both not zero, calls `visit`
+    /// with the number of the indexed row, the value in `x` and the indexed value. Columns rise.
+    #[inline]
+    pub fn for_each_shared(
+        &self,
+        x: Features<'_>,
+        row: usize,
+        mut visit: impl FnMut(usize, f64, f64),
+    ) {
+        let (starts, places, values) = (&*self.starts, &*self.places, &*self.values);
+        x.for_each_in_row(row, |col, own| {
+            if own == 0.0 {
+                return;
+            }
+            let bucket = starts[col >> self.shift]..starts[(col >> self.shift) + 1];
+            for (&[other_col, other], &value) in places[bucket.clone()].iter().zip(&values[bucket])
+            {
+                if other_col as usize == col {
+                    visit(other as usize, own, value);
+                }
+            }
+        });
+    }
+}
+
+/// Calls `visit` with each column that the first row of `a` or of `b` stores, and the two values.
+/// Columns rise.
+pub fn for_each_pair(a: Features<'_>, b: Features<'_>, mut visit: impl FnMut(usize, f64, f64)) {
+    let len = a.rows(0..1).n_stored();
+    let (mut columns, mut values) = (scratch::zeros::<usize>(len), scratch::zeros::<f64>(len));
+    let (columns, values, mut at) = (&mut *columns, &mut *values, 0);
+    a.for_each_in_row(0, |col, value| {
+        (columns[at], values[at]) = (col, value);
+        at += 1;
+    });
+    at = 0;
+    b.for_each_in_row(0, |col, value| {
+        while at < len && columns[at] < col {
+            visit(columns[at], values[at], 0.0);
+            at += 1;
+        }
+        let shared = at < len && columns[at] == col;
+        visit(col, if shared { values[at] } else { 0.0 }, value);
+        at += usize::from(shared);
+    });
+    (at..len).for_each(|at| visit(columns[at], values[at], 0.0));
+}
