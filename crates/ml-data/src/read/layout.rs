@@ -1,0 +1,147 @@
+//! What the top of a file says: the separator, and which row holds the column names.
+
+use std::collections::BTreeMap;
+
+use ml_core::{Result, bail, ensure};
+use unicode_normalization::UnicodeNormalization;
+
+use super::MAX_COLUMNS;
+use super::rows::{Dialect, Rows, trim};
+use crate::spelling::{self, DecimalMark};
+
+const SEPARATORS: [u8; 4] = *b",\t;|";
+const SAMPLE_ROWS: usize = 100;
+
+/// The separator, and where the text starts after any `sep=` line that names it for Excel.
+pub(super) fn separator(text: &[u8]) -> (u8, usize) {
+    if let [b's', b'e', b'p', b'=', separator, b'\r' | b'\n', ..] = *text {
+        return (separator, 5);
+    }
+    let sample = &text[..text.len().min(1 << 16)];
+    let mut present = SEPARATORS.into_iter().filter(|separator| sample.contains(separator));
+    // The sniffer would take a column of lists, as `a|b|c`, over a plain header.
+    let splits_evenly = |&separator: &u8| {
+        let rows = top_rows(text, Dialect { separator, quoting: true }, 10);
+        let width = rows.first().map_or(0, |row| row.cells.len());
+        let even = |row: &&Row| row.cells.len() == width;
+        width > 1
+            && rows.iter().take(2).all(|row| even(&row))
+            && rows.iter().filter(even).count() * 2 > rows.len()
+    };
+    let even: Vec<u8> = present.clone().filter(splits_evenly).collect();
+    if let [only] = *even {
+        return (only, 0);
+    }
+    let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample).map(|found| found.dialect.delimiter);
+    let sniffed = sniffed.ok().filter(|separator| SEPARATORS.contains(separator));
+    (sniffed.or_else(|| present.next()).unwrap_or(b','), 0)
+}
+
+/// The row of column names.
+pub(super) struct Header {
+    /// The names as written; some may be empty.
+    pub(super) cells: Vec<String>,
+    pub(super) line: u32,
+    /// The byte after it.
+    pub(super) end: usize,
+    /// The number of rows with text above it.
+    pub(super) n_titles: usize,
+    /// The number of fields in the first row below it.
+    pub(super) first_row_len: usize,
+    /// Whether a row equal to it is a repeat, as in joined files, and cannot be data.
+    pub(super) may_repeat: bool,
+}
+
+struct Row {
+    cells: Vec<String>,
+    line: u32,
+    end: usize,
+    after_gap: bool,
+}
+
+impl Row {
+    fn filled(&self) -> impl Iterator<Item = &String> {
+        self.cells.iter().filter(|cell| !cell.is_empty())
+    }
+
+    fn numbers(&self) -> Vec<f64> {
+        self.filled().filter_map(|cell| spelling::number(cell, DecimalMark::Point)).collect()
+    }
+}
+
+fn top_rows(text: &[u8], dialect: Dialect, most: usize) -> Vec<Row> {
+    let (mut reader, mut rows) = (Rows::new(text, dialect), Vec::<Row>::new());
+    while rows.len() < most && reader.advance() {
+        if !reader.is_empty() {
+            let (line, end) = (reader.line(), reader.end());
+            let fields = reader.fields().iter().take(MAX_COLUMNS + 1);
+            let cells = fields.map(|cell| trim(cell).nfc().collect()).collect();
+            let after_gap = rows.last().is_some_and(|above| line > above.line + 1);
+            rows.push(Row { cells, line, end, after_gap });
+            if end > 1 << 20 && rows.len() >= 10 {
+                break;
+            }
+        }
+    }
+    rows
+}
+
+impl Header {
+    pub(super) fn find(text: &[u8], dialect: Dialect) -> Result<Self> {
+        let mut rows = top_rows(text, dialect, SAMPLE_ROWS);
+        ensure!(
+            !rows.is_empty(),
+            Data,
+            "the file is empty; expected column names and rows below them"
+        );
+        let n_titles = count_titles(&rows);
+        let first_row_len = rows.get(n_titles + 1).map_or(0, |row| row.cells.len());
+        let row = rows.swap_remove(n_titles);
+        let line = row.line;
+        ensure!(
+            row.cells.len() <= MAX_COLUMNS,
+            Limit,
+            "line {line} has more than the limit of {MAX_COLUMNS} columns"
+        );
+        // Years, wavelengths and positions make rising names.
+        let numbers = row.numbers();
+        if numbers.len() == row.filled().count() && !numbers.is_sorted_by(|a, b| a < b) {
+            bail!(
+                Data,
+                "line {line} holds numbers where column names should be; add a row of names"
+            );
+        }
+        let may_repeat = row.filled().count() > numbers.len().max(1);
+        Ok(Self { cells: row.cells, line, end: row.end, n_titles, first_row_len, may_repeat })
+    }
+
+    /// The names, with `unnamed 1` for a first column that has none.
+    pub(super) fn names(&self) -> Vec<String> {
+        let name = |(col, cell): (usize, &String)| match cell.is_empty() {
+            true => format!("unnamed {}", col + 1),
+            false => cell.clone(),
+        };
+        self.cells.iter().enumerate().map(name).collect()
+    }
+}
+
+/// How many rows at the top are titles, comments or export details: much emptier than the table,
+/// and followed by something that can be its header.
+fn count_titles(rows: &[Row]) -> usize {
+    let mut lengths = BTreeMap::new();
+    rows.iter().for_each(|row| *lengths.entry(row.cells.len()).or_insert(0) += 1);
+    let len = lengths.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(len, _)| len);
+    let usual = rows.iter().filter(|row| row.cells.len() == len);
+    let width = usual.map(|row| row.filled().count()).max().unwrap_or(0);
+
+    let is_title = |row: &Row| {
+        let (filled, fits) = (row.filled().count(), row.cells.len() == len);
+        let has_unnamed_index = fits && row.cells[0].is_empty() && filled + 1 == width;
+        let is_comment = !fits && row.cells[0].starts_with('#');
+        is_comment || (filled < width && filled <= (width / 2).max(2) && !has_unnamed_index)
+    };
+    let n_titles = rows.iter().take_while(|row| is_title(row)).count();
+    let Some(header) = rows.get(n_titles) else { return 0 };
+    let plainly_titles = rows[..n_titles].iter().all(|row| row.filled().count() == 1);
+    if header.numbers().is_empty() || header.after_gap || plainly_titles { n_titles } else { 0 }
+}

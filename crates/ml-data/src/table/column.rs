@@ -1,0 +1,206 @@
+//! One column: numbers or categories.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::spelling::{self, DecimalMark};
+
+/// A named column of numbers, in which NaN is missing, or of categories.
+#[derive(Clone, Debug)]
+pub struct Column {
+    name: String,
+    values: Values,
+}
+
+#[derive(Clone, Debug)]
+enum Values {
+    /// A column of few values keeps how they were written, so that a label `01` stays `01`.
+    Numbers {
+        values: Vec<f64>,
+        spellings: Arc<[(f64, String)]>,
+    },
+    Categories(Categories),
+}
+
+/// Text stored as each row's place in a sorted list of the distinct values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Categories {
+    codes: Vec<u32>,
+    levels: Arc<[String]>,
+}
+
+impl Column {
+    /// A column of numbers; NaN is missing.
+    pub fn numbers(name: impl Into<String>, values: impl Into<Vec<f64>>) -> Self {
+        Self::spelled_numbers(name.into(), values.into(), Vec::new())
+    }
+
+    /// A column of categories; the empty string is missing.
+    pub fn text(name: impl Into<String>, values: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let (mut levels, mut known) = (Vec::new(), HashMap::<String, u32>::default());
+        let mut encode = |text: &str| {
+            known.get(text).copied().unwrap_or_else(|| {
+                known.insert(text.into(), levels.len() as u32);
+                levels.push((!text.is_empty()).then(|| text.to_owned()));
+                levels.len() as u32 - 1
+            })
+        };
+        let codes = values.into_iter().map(|text| encode(text.as_ref())).collect();
+        Self::categories(name.into(), Categories::new(codes, levels))
+    }
+
+    pub(crate) fn spelled_numbers(
+        name: String,
+        values: Vec<f64>,
+        as_written: Vec<(f64, String)>,
+    ) -> Self {
+        Self { name, values: Values::Numbers { values, spellings: as_written.into() } }
+    }
+
+    pub(crate) fn categories(name: String, categories: Categories) -> Self {
+        Self { name, values: Values::Categories(categories) }
+    }
+
+    /// The name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        match &self.values {
+            Values::Numbers { values, .. } => values.len(),
+            Values::Categories(categories) => categories.codes.len(),
+        }
+    }
+
+    /// Whether a row has no value.
+    pub fn is_missing(&self, row: usize) -> bool {
+        match &self.values {
+            Values::Numbers { values, .. } => values[row].is_nan(),
+            Values::Categories(categories) => categories.codes[row] == Categories::MISSING,
+        }
+    }
+
+    /// The values, if they are numbers.
+    pub fn as_numbers(&self) -> Option<&[f64]> {
+        match &self.values {
+            Values::Numbers { values, .. } => Some(values),
+            Values::Categories(_) => None,
+        }
+    }
+
+    /// The values as categories. Numbers become one category each, named as they were written.
+    pub fn to_categories(&self) -> Cow<'_, Categories> {
+        let (values, spellings) = match &self.values {
+            Values::Categories(categories) => return Cow::Borrowed(categories),
+            Values::Numbers { values, spellings } => (values, spellings),
+        };
+        let (mut levels, mut known) = (Vec::new(), HashMap::default());
+        let encode = |&value: &f64| {
+            // Adding zero makes -0 and 0 one value.
+            *known.entry((value + 0.0).to_bits()).or_insert_with(|| {
+                let written = spellings.iter().find(|(spelled, _)| *spelled == value);
+                let name = written.map_or_else(|| value.to_string(), |(_, text)| text.clone());
+                levels.push((!value.is_nan()).then_some(name));
+                levels.len() as u32 - 1
+            })
+        };
+        let codes = values.iter().map(encode).collect();
+        Cow::Owned(Categories::new(codes, levels))
+    }
+
+    /// The values as numbers, or the first row that holds something else, with its text.
+    pub(super) fn to_numbers(&self) -> Result<Cow<'_, [f64]>, (usize, &str)> {
+        let categories = match &self.values {
+            Values::Numbers { values, .. } => return Ok(Cow::Borrowed(values)),
+            Values::Categories(categories) => categories,
+        };
+        let numbers: Vec<_> =
+            categories.levels.iter().map(|level| spelling::plain_number(level)).collect();
+        let number = |(row, &code): (usize, &u32)| match numbers.get(code as usize) {
+            Some(number) => number.ok_or((row, categories.levels[code as usize].as_str())),
+            None => Ok(f64::NAN),
+        };
+        categories.codes.iter().enumerate().map(number).collect()
+    }
+
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let values = match &self.values {
+            Values::Numbers { values, spellings } => Values::Numbers {
+                values: rows.iter().map(|&row| values[row]).collect(),
+                spellings: spellings.clone(),
+            },
+            Values::Categories(Categories { codes, levels }) => Values::Categories(Categories {
+                codes: rows.iter().map(|&row| codes[row]).collect(),
+                levels: levels.clone(),
+            }),
+        };
+        Self { name: self.name.clone(), values }
+    }
+
+    /// These rows and then those of `below`: as numbers if these are and those can be.
+    pub(super) fn stack(&self, below: &Self) -> Self {
+        let name = self.name.clone();
+        if let Values::Numbers { values, spellings } = &self.values
+            && let Ok(more) = below.to_numbers()
+        {
+            return Self::spelled_numbers(name, [values, &*more].concat(), spellings.to_vec());
+        }
+        let (top, bottom) = (self.to_categories(), below.to_categories());
+        Self::text(name, top.iter().chain(bottom.iter()).map(Option::unwrap_or_default))
+    }
+}
+
+impl Categories {
+    /// The code of a missing value.
+    pub const MISSING: u32 = u32::MAX;
+
+    /// `codes` index `levels`, which may repeat and come in any order. `None` is missing.
+    pub(crate) fn new(mut codes: Vec<u32>, levels: Vec<Option<String>>) -> Self {
+        let mut places = vec![Self::MISSING; levels.len()];
+        let mut named: Vec<(f64, String, usize)> = (levels.into_iter().enumerate())
+            .filter_map(|(code, level)| Some((0.0, level?, code)))
+            .collect();
+        let numbers = named.iter().map(|(_, level, _)| spelling::number(level, DecimalMark::Point));
+        if let Some(numbers) = numbers.collect::<Option<Vec<f64>>>() {
+            named.iter_mut().zip(numbers).for_each(|(level, number)| level.0 = number);
+        }
+        named.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+        let mut sorted = Vec::with_capacity(named.len());
+        for (_, level, code) in named {
+            if sorted.last() != Some(&level) {
+                sorted.push(level);
+            }
+            places[code] = sorted.len() as u32 - 1;
+        }
+        codes.iter_mut().for_each(|code| *code = places[*code as usize]);
+        Self { codes, levels: sorted.into() }
+    }
+
+    /// Each row's place in [`levels`](Self::levels), or [`MISSING`](Self::MISSING).
+    pub fn codes(&self) -> &[u32] {
+        &self.codes
+    }
+
+    /// The distinct values, in numeric order if all are numbers and otherwise sorted as text.
+    /// After rows are selected, some may have none.
+    pub fn levels(&self) -> &[String] {
+        &self.levels
+    }
+
+    /// The number of rows at each level.
+    pub fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.levels.len()];
+        let present = self.codes.iter().filter(|&&code| code != Self::MISSING);
+        present.for_each(|&code| counts[code as usize] += 1);
+        counts
+    }
+
+    /// The value of each row.
+    pub fn iter(&self) -> impl Iterator<Item = Option<&str>> {
+        self.codes.iter().map(|&code| self.levels.get(code as usize).map(String::as_str))
+    }
+}
