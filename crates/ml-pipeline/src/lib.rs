@@ -1,1 +1,43 @@
-//! Table in, predictions out: preprocessing and a model as one file.
+#![doc = include_str!("../README.md")]
+
+mod design;
+mod evaluation;
+mod insights;
+mod models;
+mod pipeline;
+mod prepared;
+mod table_model;
+mod task;
+
+pub use design::{Design, LeftOut};
+pub use evaluation::{Class, ClassScores, Evaluation, ValueScores, rounded};
+pub use insights::{Coefficients, Insights, Legend};
+pub use ml_core::{self, Context, Error, ErrorKind, Precision, Result};
+pub use ml_data::{Reader, Split, Table, Value};
+pub use models::{
+    AnyClassifier, AnyClassifierModel, AnyDetector, AnyDetectorModel, AnyRegressor,
+    AnyRegressorModel, AnyTransformer, AnyTransformerModel, Family, ModelInfo,
+};
+pub use pipeline::Pipeline;
+pub use prepared::{Needs, Prepared, PreparedModel, Scalable, Scale, Scaling, Steps, Units};
+pub use table_model::{ClassPredictions, Learned, Prediction, Predictions, TableModel};
+pub use task::Task;
+pub use {
+    ml_bayes as bayes, ml_data as data, ml_ensemble as ensemble, ml_eval as eval,
+    ml_linear as linear, ml_neighbors as neighbors, ml_svm as svm, ml_tree as tree,
+};
+
+/// What most programs need, with the settings of every model: `use ml_pipeline::prelude::*`.
+pub mod prelude {
+    pub use ml_data::Column;
+
+    pub use crate::models::settings::*;
+    pub use crate::{
+        Error, Evaluation, Pipeline, Prediction, Predictions, Reader, Result, Scale, Split, Table,
+        TableModel, Value,
+    };
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/pipeline.md")]
+struct Manual;

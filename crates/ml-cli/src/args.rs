@@ -1,0 +1,178 @@
+//! Groups of flags that subcommands share.
+
+use std::path::Path;
+
+use clap::{Args, ValueEnum};
+use ml_pipeline::data::DecimalMark;
+use ml_pipeline::ml_core::ensure;
+use ml_pipeline::{Pipeline, Precision, Reader, Result, Scale, Table};
+
+use crate::output::notice;
+
+/// How a file is written, for when it does not show.
+#[derive(Args, Default)]
+#[command(next_help_heading = "Reading")]
+pub(crate) struct FormatArgs {
+    /// The character between fields [default: found among , ; | and tab]
+    #[arg(long, value_name = "CHAR", value_parser = separator)]
+    separator: Option<u8>,
+    /// The decimal mark [default: found from the numbers]
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+}
+
+/// Which columns to use, and how to read them.
+#[derive(Args, Default)]
+#[command(next_help_heading = "Columns")]
+pub(crate) struct ColumnArgs {
+    /// Leave these columns out
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) drop: Vec<String>,
+    /// Use these columns even if they look like identifiers
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) keep: Vec<String>,
+    /// Read these columns as categories, even if they look like numbers
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) categorical: Vec<String>,
+    #[command(flatten)]
+    pub(crate) format: FormatArgs,
+}
+
+/// The model's settings and preprocessing.
+#[derive(Args, Default)]
+#[command(next_help_heading = "Fitting")]
+pub(crate) struct FitArgs {
+    /// Change a setting of the model; `ml models NAME` lists them
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    pub(crate) set: Vec<(String, String)>,
+    /// Whether to standardise numeric columns; auto does for the models that need it
+    #[arg(long, value_name = "HOW", default_value = "auto")]
+    scale: ScaleArg,
+    /// The precision of the features
+    #[arg(long, value_name = "TYPE", default_value = "f64")]
+    dtype: Dtype,
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Decimal {
+    #[value(alias = ".")]
+    Point,
+    #[value(alias = ",")]
+    Comma,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum ScaleArg {
+    #[default]
+    Auto,
+    Standard,
+    None,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Dtype {
+    #[default]
+    F64,
+    F32,
+}
+
+fn separator(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
+        _ => Err("expected one ASCII character, or tab"),
+    }
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE, as max_depth=5")?;
+    Ok((key.into(), value.into()))
+}
+
+impl FormatArgs {
+    /// Reads a file, or standard input for `-`, and passes on the reader's notes.
+    pub(crate) fn read(&self, path: &Path, reader: Reader) -> Result<Table> {
+        let decimal = self.decimal.map(|decimal| match decimal {
+            Decimal::Point => DecimalMark::Point,
+            Decimal::Comma => DecimalMark::Comma,
+        });
+        let reader = reader.separator(self.separator).decimal(decimal);
+        let table = match is_stdin(path) {
+            true => reader.read_from(std::io::stdin().lock(), "standard input")?,
+            false => reader.read(path)?,
+        };
+        table.notes().iter().for_each(|note| notice(format_args!("{}: {note}", name_of(path))));
+        Ok(table)
+    }
+}
+
+impl ColumnArgs {
+    /// Reads the columns that are not dropped, of which `numeric` must hold numbers.
+    pub(crate) fn read(&self, path: &Path, numeric: &[&str]) -> Result<Table> {
+        let reader = Reader::new().drop(&self.drop).numeric(numeric.iter().copied());
+        self.format.read(path, reader.categorical(&self.categorical))
+    }
+
+    /// Refuses to drop a column that `flag` names.
+    pub(crate) fn check_not_dropped(&self, flag: &str, column: &str) -> Result<()> {
+        let is_dropped = self.drop.iter().any(|name| name == column);
+        ensure!(!is_dropped, Setting, "{column:?} is named by both {flag} and --drop; remove one");
+        Ok(())
+    }
+}
+
+impl FitArgs {
+    /// Applies these flags and `--keep` to a pipeline, and checks its settings.
+    pub(crate) fn configure(&self, pipeline: Pipeline, columns: &ColumnArgs) -> Result<Pipeline> {
+        let scale = match self.scale {
+            ScaleArg::Auto => Scale::Auto,
+            ScaleArg::Standard => Scale::Standard,
+            ScaleArg::None => Scale::None,
+        };
+        let precision = match self.dtype {
+            Dtype::F64 => Precision::F64,
+            Dtype::F32 => Precision::F32,
+        };
+        let pipeline =
+            pipeline.seed(self.seed).scale(scale).precision(precision).keep(&columns.keep);
+        let pipeline = self
+            .set
+            .iter()
+            .try_fold(pipeline, |pipeline, (key, value)| pipeline.set(key, value))?;
+        pipeline.check_settings()?;
+        Ok(pipeline)
+    }
+}
+
+pub(crate) fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What to call an input in messages.
+pub(crate) fn name_of(path: &Path) -> String {
+    if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// Refuses, before any long work, an output file that cannot be written or is one of `inputs`.
+pub(crate) fn check_output<'a>(
+    out: Option<&Path>,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<()> {
+    let Some(out) = out else { return Ok(()) };
+    let name = out.display();
+    let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty());
+    ensure!(!is_stdin(out), Setting, "--out needs the name of a file");
+    ensure!(folder.is_none_or(Path::is_dir), Io, "cannot write {name}: its folder does not exist");
+    ensure!(!out.is_dir(), Io, "cannot write {name}: it is a folder");
+    let is_out =
+        |input: &Path| out.is_file() && input.canonicalize().ok() == out.canonicalize().ok();
+    ensure!(
+        !inputs.into_iter().any(is_out),
+        Setting,
+        "{name} is an input, which --out would replace; choose another name"
+    );
+    Ok(())
+}

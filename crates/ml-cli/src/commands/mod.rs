@@ -1,0 +1,31 @@
+//! The subcommands, one to a file.
+
+mod demo;
+mod models;
+mod predict;
+mod train;
+
+use crate::output::Output;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Run the whole workflow on the Palmer penguins
+    Demo,
+    /// Fit a model to a table, score it and save it
+    Train(Box<train::Train>),
+    /// Apply a saved model to a table, and print CSV
+    Predict(predict::Predict),
+    /// List the models, or the settings of one
+    Models(models::Models),
+}
+
+impl Command {
+    pub(crate) fn run(self, output: &mut Output) -> anyhow::Result<()> {
+        match self {
+            Self::Demo => demo::run(output),
+            Self::Train(command) => command.run(output),
+            Self::Predict(command) => command.run(output),
+            Self::Models(command) => command.run(output),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! `ml models`: the models, and their settings with defaults.
+
+use clap::Args;
+use ml_pipeline::ml_core::error;
+use ml_pipeline::{ModelInfo, Task};
+use serde_json::{Value, json};
+
+use crate::output::Output;
+use crate::output::text::grid;
+
+#[derive(Args)]
+pub(crate) struct Models {
+    /// Show this model's settings
+    name: Option<String>,
+}
+
+impl Models {
+    pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        let all = || Task::ALL.into_iter().flat_map(Task::models);
+        let mut names: Vec<&str> = Vec::new();
+        all().for_each(|model| names.extend((!names.contains(&model.name)).then_some(model.name)));
+        let chosen: Vec<&ModelInfo> = all()
+            .filter(|model| self.name.as_ref().is_none_or(|name| name == model.name))
+            .collect();
+        if let (Some(name), []) = (&self.name, chosen.as_slice()) {
+            return Err(error!(
+                Setting,
+                "there is no model {name:?}; the models are {}",
+                names.join(", ")
+            )
+            .into());
+        }
+        if output.is_json() {
+            return Ok(output
+                .json(json!({ "models": chosen.into_iter().map(to_json).collect::<Value>() }))?);
+        }
+        if self.name.is_some() {
+            for model in chosen {
+                let row = |(name, default, doc): (&str, Value, String)| {
+                    [name.to_owned(), as_typed(&default), doc.replace('`', "")]
+                };
+                output.section(
+                    format!("{} for {}", model.name, model.task),
+                    grid("lll", settings(model).map(row)),
+                )?;
+            }
+            return Ok(());
+        }
+        let row = |name: &&str| {
+            let entries: Vec<&ModelInfo> = all().filter(|model| model.name == *name).collect();
+            let tasks: Vec<String> = entries.iter().map(|model| model.task.to_string()).collect();
+            [name.to_string(), tasks.join(", "), entries[0].about.to_owned()]
+        };
+        output.section("Models", grid("lll", names.iter().map(row)))?;
+        Ok(output.section(
+            "Settings",
+            "`ml models NAME` lists a model's, and `--set KEY=VALUE` changes one.",
+        )?)
+    }
+}
+
+/// The name, the default and the documentation of each setting.
+fn settings(model: &ModelInfo) -> impl Iterator<Item = (&'static str, Value, String)> {
+    let defaults = (model.defaults)();
+    let one_line = |doc: &str| doc.split_whitespace().collect::<Vec<_>>().join(" ");
+    model.fields.iter().map(move |&(name, doc)| (name, defaults[name].clone(), one_line(doc)))
+}
+
+fn to_json(model: &ModelInfo) -> Value {
+    let setting = |(name, default, doc)| json!({ "name": name, "default": default, "doc": doc });
+    let settings: Value = settings(model).map(setting).collect();
+    json!({ "name": model.name, "task": model.task, "about": model.about, "settings": settings })
+}
+
+/// A value as `--set` takes it; an ensemble's members by name alone.
+fn as_typed(value: &Value) -> String {
+    match value {
+        Value::Null => "none".into(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(as_typed).collect::<Vec<_>>().join(","))
+        }
+        Value::Object(tagged) if tagged.len() == 1 && tagged.values().all(Value::is_object) => {
+            tagged.keys().cloned().collect()
+        }
+        _ => value.to_string(),
+    }
+}

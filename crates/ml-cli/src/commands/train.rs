@@ -1,0 +1,317 @@
+//! `ml train`: read, split, prepare, fit, score and save.
+
+use std::io;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use ml_pipeline::ml_core::ensure;
+use ml_pipeline::{
+    Design, Evaluation, Insights, LeftOut, Pipeline, Reader, Result, Split, Table, TableModel, Task,
+};
+use serde_json::{Value, json};
+
+use crate::args::{self, ColumnArgs, FitArgs};
+use crate::output::text::{count, duration, grid};
+use crate::output::{Output, fitted, notice, progress};
+
+const EXAMPLES: &str = "Examples:
+  ml train customers.csv --target plan --out plan.json
+  ml train houses.csv --target price --model tree --set max_depth=3
+  ml train train.csv.gz --test test.csv --target income --json";
+
+#[derive(Args, Default)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Train {
+    /// A CSV or TSV file, gzipped or not; - is standard input
+    data: PathBuf,
+    /// The column to predict
+    #[arg(long, value_name = "COL")]
+    target: String,
+    /// The model; `ml models` lists them
+    #[arg(long, value_name = "NAME", default_value = "forest")]
+    model: String,
+    /// [default: decided by the model, or else by the target's values]
+    #[arg(long)]
+    task: Option<TaskArg>,
+    /// Score on this file, and train on all of DATA
+    #[arg(long, value_name = "FILE", conflicts_with = "test_size")]
+    test: Option<PathBuf>,
+    /// The share of rows to score on; 0 trains and scores on all
+    #[arg(long, value_name = "SHARE", default_value_t = 0.2, value_parser = share)]
+    test_size: f64,
+    /// The column of row weights
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// Leave out rows whose target is missing
+    #[arg(long)]
+    skip_missing_target: bool,
+    /// Save the model that was scored; a name that ends in .gz compresses it
+    #[arg(long, value_name = "MODEL")]
+    out: Option<PathBuf>,
+    /// Train again on all rows, the test rows too, before saving
+    #[arg(long, requires = "out")]
+    refit: bool,
+    /// The levels of a tree's rules to show
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    rule_depth: usize,
+    #[command(flatten)]
+    fit: FitArgs,
+    #[command(flatten)]
+    columns: ColumnArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TaskArg {
+    Classification,
+    Regression,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let share = text.parse().ok().filter(|share| (0.0..1.0).contains(share));
+    share.ok_or("expected a share of at least 0 and below 1, as 0.2")
+}
+
+/// A model with its scores.
+pub(super) struct Trained {
+    pub(super) model: TableModel,
+    /// The rows that were set aside, if any were.
+    pub(super) test: Option<Table>,
+    n_train: usize,
+    left_out: Vec<LeftOut>,
+    evaluation: Evaluation,
+    insights: Insights,
+    n_refitted: Option<usize>,
+}
+
+impl Train {
+    /// The defaults of the flags, for a table that is already at hand.
+    pub(super) fn of(name: &str, target: &str) -> Self {
+        let (data, target, model) = (name.into(), target.into(), "forest".into());
+        Self { data, target, model, test_size: 0.2, ..Self::default() }
+    }
+
+    pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        self.check_usage()?;
+        let is_regression = self.task()? == Some(Task::Regression);
+        let numeric: Vec<&str> = self
+            .weight
+            .iter()
+            .chain(is_regression.then_some(&self.target))
+            .map(String::as_str)
+            .collect();
+        let table = output.time("read", || {
+            progress::show("reading", |_| self.columns.read(&self.data, &numeric))
+        })?;
+        let trained = self.train(table, output)?;
+        Ok(if output.is_json() {
+            output.json(self.json(&trained))
+        } else {
+            self.print(&trained, output)
+        }?)
+    }
+
+    fn check_usage(&self) -> Result<()> {
+        let inputs = || std::iter::once(&self.data).chain(&self.test).map(PathBuf::as_path);
+        let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
+        ensure!(n_stdin < 2, Setting, "only one of DATA and --test can be standard input");
+        ensure!(
+            self.weight.as_ref() != Some(&self.target),
+            Setting,
+            "--weight and --target name the same column"
+        );
+        self.columns.check_not_dropped("--target", &self.target)?;
+        self.weight
+            .iter()
+            .try_for_each(|weight| self.columns.check_not_dropped("--weight", weight))?;
+        args::check_output(self.out.as_deref(), inputs())
+    }
+
+    /// The task, if the flags decide it.
+    fn task(&self) -> Result<Option<Task>> {
+        let asked = self.task.map(|task| match task {
+            TaskArg::Classification => Task::Classification,
+            TaskArg::Regression => Task::Regression,
+        });
+        Ok(asked.or(Task::of_model(&self.model)?))
+    }
+
+    pub(super) fn train(&self, table: Table, output: &mut Output) -> Result<Trained> {
+        let target = table.column(&self.target)?;
+        let task = self.task()?.unwrap_or_else(|| Task::of_target(target));
+        let mut pipeline = self
+            .fit
+            .configure(Pipeline::named(&self.model, task, target.name())?, &self.columns)?;
+        if let Some(weight) = &self.weight {
+            pipeline = pipeline.weight(weight);
+        }
+        let table = self.labelled(table, &pipeline)?;
+        let (train, mut test) = output.time("prepare", || self.split(table, task))?;
+        let design = output.time("prepare", || pipeline.prepare(&train))?;
+        design.left_out().iter().for_each(notice);
+        if let Some(path) = &self.test {
+            let table = output
+                .time("read", || self.columns.format.read(path, self.test_reader(&design)))?;
+            test = Some(self.labelled(table, &pipeline)?);
+        }
+
+        let model =
+            output.time("fit", || progress::show("fitting", |context| design.fit(context)))?;
+        let left_out = design.left_out().to_vec();
+        drop(design);
+        if !model.converged() {
+            notice("the fit stopped at its iteration limit; raise max_iter with --set");
+        }
+        let scored = test.as_ref().unwrap_or(&train);
+        let x = output.time("prepare", || model.prepare(scored))?;
+        let predictions =
+            output.time("predict", || progress::show("scoring", |_| model.predict_prepared(&x)))?;
+        let evaluation = model.evaluate_predictions(scored, &predictions)?;
+        model.schema().unseen(scored)?.iter().for_each(notice);
+
+        let mut refitted = None;
+        if let Some(test) = test.as_ref().filter(|_| self.refit) {
+            let all = self.all_rows(&model, &train, test)?;
+            // Whatever the scored model used, this one uses too.
+            let pipeline = pipeline.keep(model.schema().fields().iter().map(|field| &field.name));
+            let fit = output.time("refit", || {
+                progress::show("refitting", |context| pipeline.fit_with(&all, context))
+            });
+            refitted = Some((fit?, all.n_rows()));
+        }
+        if let Some(path) = &self.out {
+            let saved = refitted.as_ref().map_or(&model, |(model, _)| model);
+            output.time("save", || progress::show("saving", |_| saved.save(path)))?;
+        }
+        let (insights, n_refitted) =
+            (model.insights_to_depth(self.rule_depth), refitted.map(|(_, n_rows)| n_rows));
+        Ok(Trained {
+            model,
+            test,
+            n_train: train.n_rows(),
+            left_out,
+            evaluation,
+            insights,
+            n_refitted,
+        })
+    }
+
+    /// The table, once every row has a target.
+    fn labelled(&self, mut table: Table, pipeline: &Pipeline) -> Result<Table> {
+        if self.skip_missing_target {
+            let n_rows = table.n_rows();
+            table = table.without_missing(&self.target)?;
+            ensure!(table.n_rows() > 0, Data, "no row has a value in column {:?}", self.target);
+            if table.n_rows() < n_rows {
+                notice(format_args!(
+                    "left out {} without a target",
+                    count(n_rows - table.n_rows(), "row")
+                ));
+            }
+        }
+        pipeline.check_target(&table)?;
+        Ok(table)
+    }
+
+    fn split(&self, table: Table, task: Task) -> Result<(Table, Option<Table>)> {
+        if self.test.is_some() || self.test_size == 0.0 {
+            return Ok((table, None));
+        }
+        let split = Split::test(self.test_size).seed(self.fit.seed);
+        let (train, test) = table.split(if task == Task::Classification {
+            split.stratify(&self.target)
+        } else {
+            split
+        })?;
+        Ok((train, Some(test)))
+    }
+
+    /// The training rows decide the types of a test file's columns.
+    fn test_reader(&self, design: &Design<'_>) -> Reader {
+        let reader = Reader::new().schema(design.schema()).optional(&self.weight);
+        if design.classes().is_some() {
+            reader.categorical([&self.target])
+        } else {
+            reader.numeric([&self.target])
+        }
+    }
+
+    fn all_rows(&self, model: &TableModel, train: &Table, test: &Table) -> Result<Table> {
+        let features = model.schema().fields().iter().map(|field| &field.name);
+        train.stack(test, &features.chain([&self.target]).chain(&self.weight).collect::<Vec<_>>())
+    }
+
+    pub(super) fn json(&self, trained: &Trained) -> Value {
+        let Trained { model, n_train, .. } = trained;
+        let n_test = trained.test.as_ref().map(Table::n_rows);
+        let features: Vec<&str> =
+            model.schema().fields().iter().map(|field| field.name.as_str()).collect();
+        let mut object = json!({
+            "task": model.task(),
+            "model": model.name(),
+            "settings": model.settings(),
+            "target": model.target(),
+            "rows": { "train": n_train, "test": n_test.unwrap_or(0), "scored": n_test.unwrap_or(*n_train) },
+            "features": features,
+            "left_out": trained.left_out.iter().map(LeftOut::name).collect::<Value>(),
+            "scaled": model.steps().scales(),
+            "classes": Some(model.labels()).filter(|labels| !labels.is_empty()),
+            "converged": model.converged(),
+            "metrics": fitted::metrics_json(&trained.evaluation),
+        });
+        fitted::add_insights(&mut object, &trained.insights);
+        object
+    }
+
+    pub(super) fn print(&self, trained: &Trained, output: &mut Output) -> io::Result<()> {
+        let Trained { model, insights, .. } = trained;
+        let target = model.target().unwrap_or_default();
+        let task = match model.labels().len() {
+            0 => format!("regression of {target}"),
+            n_classes => format!("classification of {target} into {}", count(n_classes, "class")),
+        };
+        let changes: Vec<String> =
+            self.fit.set.iter().map(|(key, value)| format!(" {key}={value}")).collect();
+        let weighted =
+            self.weight.as_ref().map(|name| format!(", weighted by {name}")).unwrap_or_default();
+        let mut facts = vec![
+            ["task".into(), task],
+            [
+                "rows".into(),
+                format!(
+                    "{} of {}{weighted}",
+                    count(trained.n_train, "row"),
+                    args::name_of(&self.data)
+                ),
+            ],
+            ["features".into(), fitted::columns(model)],
+            ["prepared".into(), fitted::preprocessing(model.steps())],
+        ];
+        facts.extend(fitted::figures(insights).map(|figures| ["model".into(), figures]));
+        let title = format!(
+            "Trained {}{} in {}",
+            model.name(),
+            changes.concat(),
+            duration(output.seconds("fit"))
+        );
+        output.section(title, grid("ll", facts))?;
+
+        let title = match &trained.test {
+            Some(test) => {
+                format!("Scores on {} that it has not seen", count(test.n_rows(), "test row"))
+            }
+            None => "Scores on the training rows, which flatter it".into(),
+        };
+        output.section(title, &trained.evaluation)?;
+        fitted::print_insights(output, insights)?;
+        if let Some(path) = self.out.as_ref().map(|path| path.display()) {
+            let again = trained
+                .n_refitted
+                .map(|n_rows| format!(", trained again on all {}", count(n_rows, "row")));
+            output.section(
+                format!("Saved {path}{}", again.unwrap_or_default()),
+                format!("ml predict {path} NEW.csv"),
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! What any command can say of a fitted model: its preprocessing, scores and insights.
+
+use std::io;
+
+use ml_pipeline::eval::Average;
+use ml_pipeline::{Evaluation, Insights, Steps, TableModel, rounded};
+use serde_json::{Map, Value, json};
+
+use super::Output;
+use super::text::{bar, count, grid};
+
+const MAX_IMPORTANCES: usize = 12;
+const MAX_COEFFICIENTS: usize = 30;
+const MAX_CLASSES: usize = 8;
+
+/// The columns in use, as `14 columns: 6 numeric, 8 categorical`.
+pub(crate) fn columns(model: &TableModel) -> String {
+    let (n_columns, n_categorical) =
+        (model.schema().fields().len(), model.schema().categorical().len());
+    let all = count(n_columns, "column");
+    match n_columns - n_categorical {
+        0 => format!("{all}, categorical"),
+        _ if n_categorical == 0 => format!("{all}, numeric"),
+        n_numeric => format!("{all}: {n_numeric} numeric, {n_categorical} categorical"),
+    }
+}
+
+/// What was done to the columns, in words.
+pub(crate) fn preprocessing(steps: &Steps) -> String {
+    let done = [
+        (true, if steps.scales() { "numbers standardised" } else { "not scaled" }),
+        (steps.encodes(), "categories one-hot encoded"),
+        (steps.imputes(), "any missing number filled with the mean"),
+    ];
+    done.iter().filter(|step| step.0).map(|step| step.1).collect::<Vec<_>>().join(", ")
+}
+
+/// Counts are whole numbers in JSON, unless they are sums of weights.
+fn whole(value: f64) -> Value {
+    if value.fract() == 0.0 && value.abs() < 9e15 { json!(value as i64) } else { json!(value) }
+}
+
+pub(crate) fn metrics_json(evaluation: &Evaluation) -> Value {
+    match evaluation {
+        Evaluation::Values(scores) => {
+            json!({ "r2": scores.r2, "rmse": scores.rmse, "mae": scores.mae })
+        }
+        Evaluation::Classes(scores) => {
+            let matrix = &scores.confusion;
+            let row = |counts: &Vec<f64>| counts.iter().copied().map(whole).collect::<Value>();
+            json!({
+                "accuracy": scores.accuracy,
+                "baseline_accuracy": scores.baseline,
+                "log_loss": scores.log_loss,
+                "roc_auc": scores.roc_auc,
+                "macro_precision": matrix.precision(Average::Macro),
+                "macro_recall": matrix.recall(Average::Macro),
+                "macro_f1": matrix.f1(Average::Macro),
+                "labels": matrix.labels().iter().map(ToString::to_string).collect::<Value>(),
+                "confusion": matrix.counts().iter().map(row).collect::<Value>(),
+            })
+        }
+    }
+}
+
+/// Adds a key to `object` for each thing that the model can tell.
+pub(crate) fn add_insights(object: &mut Value, insights: &Insights) {
+    for &(name, value) in &insights.figures {
+        object[name] = whole(value);
+    }
+    if !insights.importances.is_empty() {
+        let entry = |(name, value): &(String, f64)| json!({ "name": name, "importance": value });
+        object["importances"] = insights.importances.iter().map(entry).collect();
+    }
+    if !insights.coefficients.is_empty() {
+        let sets = insights.coefficients.iter().map(|set| {
+            let terms: Map<_, _> =
+                set.terms.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
+            let class = Some(&set.class).filter(|class| !class.is_empty());
+            json!({ "class": class, "intercept": set.intercept, "terms": terms })
+        });
+        object["coefficients"] = sets.collect();
+    }
+    if let Some(rules) = &insights.rules {
+        object["rules"] = json!(rules);
+    }
+}
+
+/// The single figures, as `depth 5, leaves 12`.
+pub(crate) fn figures(insights: &Insights) -> Option<String> {
+    let describe = |&(name, value): &(&str, f64)| {
+        let name = name.replace("oob_", "out-of-bag ");
+        format!("{} {}", name.trim_start_matches("n_").replace('_', " "), rounded(value, 4))
+    };
+    let figures: Vec<String> = insights.figures.iter().map(describe).collect();
+    (!figures.is_empty()).then(|| figures.join(", "))
+}
+
+/// Prints the importances, coefficients and rules that the model has.
+pub(crate) fn print_insights(output: &mut Output, insights: &Insights) -> io::Result<()> {
+    let more = |total: usize, shown: usize, noun: &str| match total.saturating_sub(shown) {
+        0 => String::new(),
+        hidden => format!("\nand {} (--json lists all)", count(hidden, &format!("more {noun}"))),
+    };
+    if let Some(&(_, top)) = insights.importances.first().filter(|(_, top)| *top > 0.0) {
+        let shown = insights.importances.iter().take(MAX_IMPORTANCES);
+        let rows =
+            shown.map(|(name, value)| [name.clone(), format!("{value:.3}"), bar(value / top)]);
+        let hidden = more(insights.importances.len(), MAX_IMPORTANCES, "column");
+        output.section("Importance of each column", grid("lrl", rows) + &hidden)?;
+    }
+    if let [first, ..] = insights.coefficients.as_slice() {
+        let sets = &insights.coefficients[..insights.coefficients.len().min(MAX_CLASSES)];
+        let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
+        let mut rows = Vec::from_iter(
+            (!first.class.is_empty())
+                .then(|| row("", sets.iter().map(|set| set.class.clone()).collect())),
+        );
+        rows.push(row("intercept", sets.iter().map(|set| rounded(set.intercept, 5)).collect()));
+        for (at, (name, _)) in first.terms.iter().enumerate().take(MAX_COEFFICIENTS) {
+            rows.push(row(name, sets.iter().map(|set| rounded(set.terms[at].1, 5)).collect()));
+        }
+        let hidden = more(first.terms.len(), MAX_COEFFICIENTS, "term")
+            + &more(insights.coefficients.len(), MAX_CLASSES, "class");
+        output.section(
+            "Coefficients, in the file's units",
+            grid(&format!("l{}", "r".repeat(sets.len())), rows) + &hidden,
+        )?;
+    }
+    insights.rules.iter().try_for_each(|rules| output.section("Rules", rules))
+}

@@ -1,0 +1,85 @@
+//! Results go to standard output, as text or as one JSON object. Notices go to standard error.
+
+pub(crate) mod fitted;
+pub(crate) mod predictions;
+pub(crate) mod progress;
+pub(crate) mod text;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+/// Standard output, and the time that each phase of the command took.
+pub(crate) struct Output {
+    out: BufWriter<io::Stdout>,
+    json: bool,
+    bold: bool,
+    has_sections: bool,
+    seconds: BTreeMap<&'static str, f64>,
+}
+
+impl Output {
+    pub(crate) fn new(json: bool) -> Self {
+        let bold = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        let out = BufWriter::with_capacity(1 << 16, io::stdout());
+        Self { out, json, bold, has_sections: false, seconds: BTreeMap::new() }
+    }
+
+    /// Whether `--json` was given.
+    pub(crate) fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Runs `work`, and adds its time to `phase`: `read`, `prepare`, `fit`, `predict` or another.
+    pub(crate) fn time<T>(&mut self, phase: &'static str, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        *self.seconds.entry(phase).or_default() += start.elapsed().as_secs_f64();
+        result
+    }
+
+    /// The time spent in `phase` so far.
+    pub(crate) fn seconds(&self, phase: &str) -> f64 {
+        self.seconds.get(phase).copied().unwrap_or(0.0)
+    }
+
+    /// Prints the command's one JSON object, with `seconds` added.
+    pub(crate) fn json(&mut self, mut object: Value) -> io::Result<()> {
+        object["seconds"] = json!(self.seconds);
+        serde_json::to_writer(&mut self.out, &object)?;
+        writeln!(self.out)
+    }
+
+    /// Prints a title and an indented body. Control characters in them never reach the terminal.
+    pub(crate) fn section(&mut self, title: impl Display, body: impl Display) -> io::Result<()> {
+        let gap = if std::mem::replace(&mut self.has_sections, true) { "\n" } else { "" };
+        let (on, off) = if self.bold { ("\x1b[1m", "\x1b[0m") } else { ("", "") };
+        writeln!(self.out, "{gap}{on}{}{off}", text::printable(title))?;
+        for line in body.to_string().lines() {
+            writeln!(self.out, "{}", format!("  {}", text::printable(line)).trim_end())?;
+        }
+        Ok(())
+    }
+
+    /// Standard output itself, for CSV.
+    pub(crate) fn raw(&mut self) -> &mut dyn Write {
+        &mut self.out
+    }
+
+    pub(crate) fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// Tells the user something that is not a result.
+pub(crate) fn notice(message: impl Display) {
+    to_stderr("note", message);
+}
+
+pub(crate) fn to_stderr(kind: &str, message: impl Display) {
+    // With standard error closed there is nobody to tell.
+    let _ = writeln!(io::stderr(), "{kind}: {}", text::printable(message));
+}

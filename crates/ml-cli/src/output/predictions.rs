@@ -1,0 +1,142 @@
+//! Predictions as CSV or JSON.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use ml_pipeline::Predictions;
+use ml_pipeline::data::{Categories, Column};
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+/// Rows are formatted on all threads, this many to a piece and `BATCH` between writes.
+const PIECE: usize = 2048;
+const BATCH: usize = 32 * PIECE;
+
+/// One column of output.
+enum Cells<'a> {
+    /// Each row's place among texts that are already safe for a spreadsheet.
+    Text(&'a [u32], Vec<Cow<'a, str>>),
+    /// Every `step`th number.
+    Numbers(&'a [f64], usize),
+    /// Whether each score is above a threshold.
+    Above(&'a [f64], f64),
+}
+
+/// Text that a spreadsheet would run as a formula gets a leading apostrophe.
+fn inert(text: &str) -> Cow<'_, str> {
+    let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
+    let could_run =
+        text.len() > 1 && text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_number;
+    if could_run { format!("'{text}").into() } else { text.into() }
+}
+
+fn text<'a>(codes: &'a [u32], levels: &'a [String]) -> Cells<'a> {
+    Cells::Text(codes, levels.iter().map(|level| inert(level)).collect())
+}
+
+fn strided(values: &[f64], names: Vec<String>) -> impl Iterator<Item = (String, Cells<'_>)> {
+    let step = names.len();
+    names
+        .into_iter()
+        .enumerate()
+        .map(move |(col, name)| (name, Cells::Numbers(&values[col..], step)))
+}
+
+/// Writes the `copied` columns and then the predictions of `n_rows` rows, at least one.
+pub(crate) fn write_csv(
+    out: &mut dyn Write,
+    n_rows: usize,
+    copied: &[&Column],
+    predictions: &Predictions<'_>,
+    with_probabilities: bool,
+) -> io::Result<()> {
+    let copies: Vec<Cow<'_, Categories>> =
+        copied.iter().map(|column| column.to_categories()).collect();
+    let mut columns: Vec<(String, Cells<'_>)> = (copied.iter().zip(&copies))
+        .map(|(column, copy)| (column.name().to_owned(), text(copy.codes(), copy.levels())))
+        .collect();
+    match predictions {
+        Predictions::Classes(predicted) => {
+            columns.push(("prediction".into(), text(&predicted.classes, predicted.labels)));
+            if with_probabilities {
+                let names = predicted.labels.iter().map(|label| format!("proba_{label}")).collect();
+                columns.extend(strided(&predicted.scores, names));
+            }
+        }
+        Predictions::Values(values) => {
+            columns.push(("prediction".into(), Cells::Numbers(values, 1)))
+        }
+        Predictions::Features { names, values } => columns.extend(strided(values, names.clone())),
+        Predictions::Outliers { scores, threshold } => {
+            columns.push(("score".into(), Cells::Numbers(scores, 1)));
+            columns.push(("outlier".into(), Cells::Above(scores, *threshold)));
+        }
+    }
+
+    let mut header = csv::Writer::from_writer(Vec::new());
+    header.write_record(columns.iter().map(|(name, _)| inert(name).into_owned()))?;
+    out.write_all(&header.into_inner().map_err(csv::IntoInnerError::into_error)?)?;
+    for batch in (0..n_rows).step_by(BATCH) {
+        let starts = (batch..n_rows.min(batch + BATCH)).into_par_iter().step_by(PIECE);
+        let pieces = starts.map(|start| format_rows(&columns, start..n_rows.min(start + PIECE)));
+        pieces
+            .collect::<io::Result<Vec<_>>>()?
+            .iter()
+            .try_for_each(|piece| out.write_all(piece))?;
+    }
+    Ok(())
+}
+
+fn format_rows(
+    columns: &[(String, Cells<'_>)],
+    rows: std::ops::Range<usize>,
+) -> io::Result<Vec<u8>> {
+    let (mut writer, mut digits) = (csv::Writer::from_writer(Vec::new()), String::new());
+    for row in rows {
+        for (_, cells) in columns {
+            writer.write_field(match cells {
+                Cells::Text(codes, levels) => {
+                    levels.get(codes[row] as usize).map_or("", |level| level)
+                }
+                Cells::Above(scores, threshold) => {
+                    if scores[row] > *threshold {
+                        "true"
+                    } else {
+                        "false"
+                    }
+                }
+                Cells::Numbers(values, step) => {
+                    digits.clear();
+                    // The shortest digits that read back exactly, with an exponent where that helps.
+                    write!(digits, "{:?}", values[row * step]).map_err(io::Error::other)?;
+                    digits.strip_suffix(".0").unwrap_or(&digits)
+                }
+            })?;
+        }
+        writer.write_record(None::<&[u8]>)?;
+    }
+    writer.into_inner().map_err(csv::IntoInnerError::into_error)
+}
+
+pub(crate) fn to_json(predictions: &Predictions<'_>, with_probabilities: bool) -> Value {
+    let rows = |values: &[f64], width: usize| json!(values.chunks(width).collect::<Vec<_>>());
+    match predictions {
+        Predictions::Classes(predicted) => {
+            let mut object =
+                json!({ "predictions": predictions.labels(), "classes": predicted.labels });
+            if with_probabilities {
+                object["probabilities"] = rows(&predicted.scores, predicted.labels.len());
+            }
+            object
+        }
+        Predictions::Values(values) => json!({ "predictions": values }),
+        Predictions::Features { names, values } => {
+            json!({ "names": names, "predictions": rows(values, names.len()) })
+        }
+        Predictions::Outliers { scores, threshold } => {
+            let n_outliers = scores.iter().filter(|&score| score > threshold).count();
+            json!({ "scores": scores, "threshold": threshold, "n_outliers": n_outliers })
+        }
+    }
+}

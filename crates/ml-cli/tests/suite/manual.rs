@@ -1,0 +1,39 @@
+use crate::Folder;
+
+#[test]
+fn the_commands_in_the_manual_run() {
+    let folder = Folder::new();
+    let pages = [include_str!("../../../../docs/cli.md"), include_str!("../../README.md")];
+    let commands: Vec<&str> = pages
+        .iter()
+        .flat_map(|page| page.lines())
+        .filter_map(|line| line.strip_prefix("ml "))
+        .collect();
+    assert!(commands.len() > 5);
+    for command in commands {
+        assert!(!folder.ml(command).is_empty(), "{command}");
+    }
+}
+
+#[test]
+fn the_demo_credits_its_data_and_leaves_nothing_behind() {
+    let folder = Folder::new();
+    assert!(folder.ml("demo").contains("Kristen Gorman"));
+    assert!(folder.json("demo")["metrics"]["accuracy"].as_f64().unwrap() > 0.95);
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 2);
+}
+
+#[test]
+fn models_are_listed_with_defaults_and_docs() {
+    let listed = Folder::new().json("models forest");
+    let forest = &listed["models"][1];
+    assert_eq!((&forest["name"], &forest["task"]), (&"forest".into(), &"regression".into()));
+    let trees = forest["settings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|setting| setting["name"] == "n_estimators")
+        .unwrap();
+    assert_eq!(trees["default"], 100);
+    assert!(trees["doc"].as_str().unwrap().starts_with("The"));
+}

@@ -1,0 +1,130 @@
+//! The first half of a fit: a table turned into the numbers that its model will see.
+
+mod columns;
+pub(crate) mod targets;
+
+pub use columns::LeftOut;
+use ml_core::{Classes, Context, Estimator, FeatureMatrix, Features, Result, ensure};
+use ml_data::{Feature, Levels, NamesOutputs, Schema, Table};
+
+use crate::pipeline::{Goal, with_model};
+use crate::{Family, Learned, Pipeline, Prepared, PreparedModel, Scalable, Steps, TableModel};
+
+/// Training rows as their model will see them: encoded, scaled and imputed as far as it needs.
+#[derive(Debug)]
+pub struct Design<'a> {
+    pipeline: &'a Pipeline,
+    schema: Schema,
+    left_out: Vec<LeftOut>,
+    steps: Steps,
+    x: FeatureMatrix,
+    classes: Option<Classes>,
+    values: Option<Vec<f64>>,
+}
+
+impl Pipeline {
+    /// Refuses a table in which the target is absent, or missing in any row.
+    pub fn check_target(&self, table: &Table) -> Result<()> {
+        self.target().map_or(Ok(()), |name| targets::complete(table, name).map(drop))
+    }
+
+    /// Chooses the columns and learns their types and preprocessing, without fitting the model yet.
+    pub fn prepare(&self, table: &Table) -> Result<Design<'_>> {
+        self.check_settings()?;
+        ensure!(table.n_rows() > 0, Shape, "expected at least 1 row to fit, got 0");
+        let (classes, values) = match &self.goal {
+            Goal::Classify { target, .. } => (Some(targets::classes(table, target)?), None),
+            Goal::Regress { target, .. } => (None, Some(targets::values(table, target)?)),
+            Goal::Transform { .. } | Goal::Detect { .. } => (None, None),
+        };
+        let weights = self.weight.as_ref().map(|name| targets::weights(table, name)).transpose()?;
+        let (columns, left_out) = columns::features(self, table)?;
+        let schema = Schema::learn(columns);
+        let raw = schema.encode(table, self.precision)?.with_optional_weights(weights);
+        let steps = with_model!(&self.goal, |model| self
+            .wrap(model)
+            .learn_steps(raw.view(), &Context::new()))?;
+        let x = steps.apply(raw.view())?.unwrap_or(raw);
+        Ok(Design { pipeline: self, schema, left_out, steps, x, classes, values })
+    }
+
+    fn wrap<F: Family>(&self, model: &F) -> Prepared<F> {
+        let mut prepared = Prepared::<F>::of(model.clone());
+        prepared.set_scale(self.scale);
+        prepared
+    }
+}
+
+impl Design<'_> {
+    /// The columns in use.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The columns that were left out without being asked.
+    pub fn left_out(&self) -> &[LeftOut] {
+        &self.left_out
+    }
+
+    /// The preprocessing.
+    pub fn steps(&self) -> &Steps {
+        &self.steps
+    }
+
+    /// The prepared rows, with their weights.
+    pub fn x(&self) -> Features<'_> {
+        self.x.view()
+    }
+
+    /// What each column of [`x`](Self::x) stands for.
+    pub fn features(&self) -> Vec<Feature> {
+        self.steps.output_features(&self.schema.features())
+    }
+
+    /// The target of a classification.
+    pub fn classes(&self) -> Option<&Classes> {
+        self.classes.as_ref()
+    }
+
+    /// The target of a regression, in its own units.
+    pub fn values(&self) -> Option<&[f64]> {
+        self.values.as_deref()
+    }
+
+    /// Fits the model.
+    pub fn fit(&self, context: &Context) -> Result<TableModel> {
+        let learned = match (&self.pipeline.goal, self.classes(), self.values()) {
+            (Goal::Classify { target, model }, Some(y), _) => Learned::Classifier {
+                target: target.clone(),
+                labels: Levels::new(y.names().to_vec()),
+                model: self.train(model, y, context)?,
+            },
+            (Goal::Regress { target, model }, _, Some(y)) => {
+                Learned::Regressor { target: target.clone(), model: self.train(model, y, context)? }
+            }
+            (Goal::Transform { model }, ..) => {
+                Learned::Transformer { model: self.train(model, &(), context)? }
+            }
+            (Goal::Detect { model }, ..) => {
+                Learned::Detector { model: self.train(model, &(), context)? }
+            }
+            _ => unreachable!("a design holds the target of its goal"),
+        };
+        Ok(TableModel {
+            columns: self.schema.clone(),
+            precision: self.pipeline.precision,
+            weight: self.pipeline.weight.clone(),
+            settings: with_model!(&self.pipeline.goal, |model| model.settings()),
+            learned,
+        })
+    }
+
+    fn train<F: Family + Estimator<Target: Scalable>>(
+        &self,
+        model: &F,
+        y: &F::Target,
+        context: &Context,
+    ) -> Result<PreparedModel<F::Model>> {
+        self.pipeline.wrap(model).fit_prepared(self.steps.clone(), self.x(), y, context)
+    }
+}

@@ -1,0 +1,74 @@
+//! What a fitted model can tell about itself, in the table's own names and units.
+
+use ml_data::{Feature, Field};
+
+use crate::Units;
+
+/// What a model can tell about itself. Whatever it cannot is empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Insights {
+    /// The importance of each original column, largest first.
+    pub importances: Vec<(String, f64)>,
+    /// Single figures by name, such as `oob_score` and `n_leaves`.
+    pub figures: Vec<(&'static str, f64)>,
+    /// A linear model's coefficients, one set for each output.
+    pub coefficients: Vec<Coefficients>,
+    /// A tree's rules.
+    pub rules: Option<String>,
+}
+
+/// One linear function of the features, in the units of the file.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Coefficients {
+    /// The class that it scores; empty in a regression.
+    pub class: String,
+    /// Its value where every feature is 0.
+    pub intercept: f64,
+    /// The name and the coefficient of each feature.
+    pub terms: Vec<(String, f64)>,
+}
+
+/// The names and units behind a model's numbers.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Legend<'a> {
+    /// The original columns.
+    pub columns: &'a [Field],
+    /// The columns that the model sees.
+    pub features: &'a [Feature],
+    /// The label of each class.
+    pub classes: &'a [String],
+    /// The units of the target, if the model learnt it standardised.
+    pub target_units: Option<Units>,
+    /// How many levels of rules to show.
+    pub rule_depth: usize,
+}
+
+impl Legend<'_> {
+    /// Sums a value of each feature over the original columns, largest first.
+    pub fn by_column(&self, values: &[f64]) -> Vec<(String, f64)> {
+        let mut sums: Vec<_> =
+            self.columns.iter().map(|column| (column.name.clone(), 0.0)).collect();
+        self.features
+            .iter()
+            .zip(values)
+            .for_each(|(feature, value)| sums[feature.column].1 += value);
+        sums.sort_by(|a, b| b.1.total_cmp(&a.1));
+        sums
+    }
+
+    /// Undoes the scaling of a linear function with one of `weights` for each feature.
+    pub fn coefficients(&self, class: &str, intercept: f64, weights: &[f64]) -> Coefficients {
+        let target = self.target_units.unwrap_or(Units { centre: 0.0, scale: 1.0 });
+        let mut intercept = target.centre + target.scale * intercept;
+        let unscale = |(feature, weight): (&Feature, &f64)| {
+            let coefficient = target.scale * weight / feature.scale;
+            intercept -= coefficient * feature.centre;
+            (feature.name.clone(), coefficient)
+        };
+        let terms = self.features.iter().zip(weights).map(unscale).collect();
+        Coefficients { class: class.into(), intercept, terms }
+    }
+}

@@ -1,0 +1,36 @@
+//! What each kind of model can tell about itself.
+
+use ml_data::Feature;
+use ml_tree::{ForestModel, Names, Task, TreeModel};
+
+use crate::{Insights, Legend};
+
+pub(super) fn tree<T: Task>(model: &TreeModel<T>, legend: &Legend<'_>) -> Insights {
+    let name = |feature: &Feature| match (feature.centre, feature.scale) {
+        (0.0, 1.0) => feature.name.clone(),
+        _ => format!("{} (scaled)", feature.name),
+    };
+    let names = Names {
+        features: legend.features.iter().map(name).collect(),
+        categories: legend.features.iter().map(|feature| feature.levels.clone()).collect(),
+        classes: legend.classes.to_vec(),
+    };
+    Insights {
+        importances: legend.by_column(model.feature_importances()),
+        figures: vec![("depth", model.depth() as f64), ("n_leaves", model.n_leaves() as f64)],
+        rules: Some(model.rules(&names).max_depth(legend.rule_depth).to_string()),
+        ..Insights::default()
+    }
+}
+
+pub(super) fn forest<T: Task>(model: &ForestModel<T>, legend: &Legend<'_>) -> Insights {
+    Insights {
+        importances: legend.by_column(model.feature_importances()),
+        figures: Vec::from_iter(model.oob_score().map(|score| ("oob_score", score))),
+        ..Insights::default()
+    }
+}
+
+pub(super) fn same_names<M>(_: &M, inputs: &[Feature]) -> Vec<String> {
+    inputs.iter().map(|feature| feature.name.clone()).collect()
+}

@@ -1,0 +1,184 @@
+//! A fitted pipeline: columns, preprocessing and model, saved as one file.
+
+mod predict;
+
+use std::path::Path;
+
+use ml_core::{Model, Precision, Predictor, Result, Saved, ensure, file};
+use ml_data::{Feature, Levels, NamesOutputs, Reader, Schema};
+pub use predict::{ClassPredictions, Prediction, Predictions};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    AnyClassifierModel, AnyDetectorModel, AnyRegressorModel, AnyTransformerModel, Insights, Legend,
+    PreparedModel, Steps, Task,
+};
+
+/// A model of a table's columns, which it finds again by name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TableModel {
+    pub(crate) columns: Schema,
+    pub(crate) precision: Precision,
+    pub(crate) weight: Option<String>,
+    /// For people to read; predictions do not depend on it.
+    pub(crate) settings: serde_json::Value,
+    pub(crate) learned: Learned,
+}
+
+/// The fitted model inside a [`TableModel`], by task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Learned {
+    /// Predicts a category.
+    Classifier {
+        /// The column that it predicts.
+        target: String,
+        /// The label of each class.
+        labels: Levels,
+        /// The model.
+        model: PreparedModel<AnyClassifierModel>,
+    },
+    /// Predicts a number.
+    Regressor {
+        /// The column that it predicts.
+        target: String,
+        /// The model.
+        model: PreparedModel<AnyRegressorModel>,
+    },
+    /// Makes new features.
+    Transformer {
+        /// The model.
+        model: PreparedModel<AnyTransformerModel>,
+    },
+    /// Scores how strange a row is.
+    Detector {
+        /// The model.
+        model: PreparedModel<AnyDetectorModel>,
+    },
+}
+
+/// Runs the same code on the model of any task.
+macro_rules! with_learned {
+    ($learned:expr, |$model:ident| $body:expr) => {
+        match $learned {
+            Learned::Classifier { model: $model, .. } => $body,
+            Learned::Regressor { model: $model, .. } => $body,
+            Learned::Transformer { model: $model } => $body,
+            Learned::Detector { model: $model } => $body,
+        }
+    };
+}
+
+use with_learned;
+
+impl TableModel {
+    /// Writes the model file atomically, gzipped if the name ends in `.gz`.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        file::save(self, path)
+    }
+
+    /// Reads and validates a model file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        file::load(path)
+    }
+
+    /// A reader that takes the model's columns from a file, with the types they had in training,
+    /// and the target and the weights if they are there.
+    pub fn reader(&self) -> Reader {
+        Reader::new().schema(&self.columns).optional(self.target()).optional(&self.weight)
+    }
+
+    /// The columns that it needs.
+    pub fn schema(&self) -> &Schema {
+        &self.columns
+    }
+
+    /// The fitted model itself.
+    pub fn learned(&self) -> &Learned {
+        &self.learned
+    }
+
+    /// The model's name, as `forest`.
+    pub fn name(&self) -> &'static str {
+        with_learned!(&self.learned, |model| model.inner().name())
+    }
+
+    /// The settings that it was fitted with, as a JSON object.
+    pub fn settings(&self) -> &serde_json::Value {
+        &self.settings
+    }
+
+    /// What it is for.
+    pub fn task(&self) -> Task {
+        match self.learned {
+            Learned::Classifier { .. } => Task::Classification,
+            Learned::Regressor { .. } => Task::Regression,
+            Learned::Transformer { .. } => Task::Transformation,
+            Learned::Detector { .. } => Task::Outliers,
+        }
+    }
+
+    /// The column that it predicts, if there is one.
+    pub fn target(&self) -> Option<&str> {
+        match &self.learned {
+            Learned::Classifier { target, .. } | Learned::Regressor { target, .. } => Some(target),
+            _ => None,
+        }
+    }
+
+    /// A classifier's labels, in the order of its probabilities; otherwise none.
+    pub fn labels(&self) -> &[String] {
+        match &self.learned {
+            Learned::Classifier { labels, .. } => labels.names(),
+            _ => &[],
+        }
+    }
+
+    /// False if the fit stopped at its iteration limit.
+    pub fn converged(&self) -> bool {
+        with_learned!(&self.learned, |model| model.converged())
+    }
+
+    /// The preprocessing.
+    pub fn steps(&self) -> &Steps {
+        with_learned!(&self.learned, |model| model.steps())
+    }
+
+    /// What each column stands for after preprocessing, as the model itself sees them.
+    pub fn features(&self) -> Vec<Feature> {
+        self.steps().output_features(&self.columns.features())
+    }
+
+    /// What the model can tell about itself, with a tree's rules in full.
+    pub fn insights(&self) -> Insights {
+        self.insights_to_depth(usize::MAX)
+    }
+
+    /// As [`insights`](Self::insights), with the first `rule_depth` levels of rules.
+    pub fn insights_to_depth(&self, rule_depth: usize) -> Insights {
+        let (columns, features, classes) = (self.columns.fields(), &self.features(), self.labels());
+        with_learned!(&self.learned, |model| {
+            let target_units = model.target_units();
+            model.inner().insights(&Legend { columns, features, classes, target_units, rule_depth })
+        })
+    }
+}
+
+impl Saved for TableModel {
+    const KIND: &'static str = "pipeline";
+
+    fn validate(&self) -> Result<()> {
+        let (n_features, n_outputs) = with_learned!(&self.learned, |model| {
+            model.validate()?;
+            (model.n_features(), model.n_outputs())
+        });
+        file::check_len("columns", self.columns.fields().len(), n_features)?;
+        ensure!(n_outputs > 0, ModelFile, "the model has no outputs");
+        match self.task() {
+            Task::Classification => file::check_len("labels", self.labels().len(), n_outputs),
+            Task::Regression | Task::Outliers => file::check_len("a prediction", n_outputs, 1),
+            Task::Transformation => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The tests of ml-pipeline, in one binary.
+
+mod models;
+mod prepared;
+mod tables;
