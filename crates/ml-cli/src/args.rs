@@ -136,12 +136,17 @@ impl FitArgs {
             Dtype::F64 => Precision::F64,
             Dtype::F32 => Precision::F32,
         };
-        let pipeline =
+        let mut pipeline =
             pipeline.seed(self.seed).scale(scale).precision(precision).keep(&columns.keep);
-        let pipeline = self
-            .set
-            .iter()
-            .try_fold(pipeline, |pipeline, (key, value)| pipeline.set(key, value))?;
+        let mut has_own_seed = false;
+        for (key, value) in &self.set {
+            pipeline = pipeline.set(key, value)?;
+            has_own_seed |= key.to_lowercase().ends_with("seed") || value.contains("\"seed\"");
+            // The setting may have brought new members into an ensemble.
+            if !has_own_seed {
+                pipeline = pipeline.seed(self.seed);
+            }
+        }
         pipeline.check_settings()?;
         Ok(pipeline)
     }

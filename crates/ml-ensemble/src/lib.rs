@@ -18,6 +18,7 @@ pub use adaboost::{
 pub use bagging::{
     Amount, BaggingClassifier, BaggingClassifierModel, BaggingRegressor, BaggingRegressorModel,
 };
+pub use committee::MemberView;
 pub use either::Either;
 pub use members::{FittedMember, Members};
 pub use stacking::{

@@ -2,7 +2,7 @@
 
 use ml_data::{Feature, Field};
 
-use crate::Units;
+use crate::{Steps, Units};
 
 /// What a model can tell about itself. Whatever it cannot is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,6 +16,24 @@ pub struct Insights {
     pub coefficients: Vec<Coefficients>,
     /// A tree's rules.
     pub rules: Option<String>,
+    /// An ensemble's members.
+    pub members: Vec<MemberGroup>,
+    /// Why an ensemble has fewer members than were asked for.
+    pub stopped_early: Option<String>,
+}
+
+/// One member of an ensemble, or its copies of one model.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MemberGroup {
+    /// The model's name.
+    pub name: &'static str,
+    /// How many were fitted.
+    pub count: usize,
+    /// Whether it is the final model of a stack.
+    pub is_final: bool,
+    /// The preprocessing of the first.
+    pub steps: Steps,
 }
 
 /// One linear function of the features, in the units of the file.

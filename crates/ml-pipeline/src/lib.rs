@@ -11,7 +11,7 @@ mod task;
 
 pub use design::{Design, LeftOut};
 pub use evaluation::{Class, ClassScores, Evaluation, ValueScores, rounded};
-pub use insights::{Coefficients, Insights, Legend};
+pub use insights::{Coefficients, Insights, Legend, MemberGroup};
 pub use ml_core::{self, Context, Error, ErrorKind, Precision, Result};
 pub use ml_data::{Reader, Split, Table, Value};
 pub use models::{

@@ -1,5 +1,6 @@
 //! The generated parts of the docs. Each is the rest of its page, below a marker.
 
+mod settings;
 mod speed;
 
 use anyhow::{Context, Result, ensure};
@@ -9,7 +10,8 @@ const MARKER: &str = "<!-- The rest is written by `cargo xtask codegen`. -->\n";
 
 /// Rewrites the pages that are out of date or, with `check`, fails at the first.
 pub(crate) fn update(shell: &Shell, check: bool) -> Result<()> {
-    write(shell, "docs/speed.md", &speed::tables(shell)?, check)
+    write(shell, "docs/speed.md", &speed::tables(shell)?, check)?;
+    write(shell, "docs/settings.md", &settings::tables(shell)?, check)
 }
 
 fn write(shell: &Shell, path: &str, generated: &str, check: bool) -> Result<()> {

@@ -67,7 +67,7 @@ fn settings(model: &ModelInfo) -> impl Iterator<Item = (&'static str, Value, Str
 }
 
 fn to_json(model: &ModelInfo) -> Value {
-    let setting = |(name, default, doc)| json!({ "name": name, "default": default, "doc": doc });
+    let setting = |(name, default, doc)| json!({ "name": name, "as_typed": as_typed(&default), "default": default, "doc": doc });
     let settings: Value = settings(model).map(setting).collect();
     json!({ "name": model.name, "task": model.task, "about": model.about, "settings": settings })
 }

@@ -242,6 +242,7 @@ impl Train {
 
     pub(super) fn json(&self, trained: &Trained) -> Value {
         let Trained { model, n_train, .. } = trained;
+        let members = &trained.insights.members;
         let n_test = trained.test.as_ref().map(Table::n_rows);
         let features: Vec<&str> =
             model.schema().fields().iter().map(|field| field.name.as_str()).collect();
@@ -253,7 +254,7 @@ impl Train {
             "rows": { "train": n_train, "test": n_test.unwrap_or(0), "scored": n_test.unwrap_or(*n_train) },
             "features": features,
             "left_out": trained.left_out.iter().map(LeftOut::name).collect::<Value>(),
-            "scaled": model.steps().scales(),
+            "scaled": model.steps().scales() || members.iter().any(|member| member.steps.scales()),
             "classes": Some(model.labels()).filter(|labels| !labels.is_empty()),
             "converged": model.converged(),
             "metrics": fitted::metrics_json(&trained.evaluation),
@@ -284,8 +285,8 @@ impl Train {
                 ),
             ],
             ["features".into(), fitted::columns(model)],
-            ["prepared".into(), fitted::preprocessing(model.steps())],
         ];
+        facts.extend(fitted::preparation(model.steps(), insights));
         facts.extend(fitted::figures(insights).map(|figures| ["model".into(), figures]));
         let title = format!(
             "Trained {}{} in {}",

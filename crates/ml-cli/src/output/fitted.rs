@@ -3,7 +3,7 @@
 use std::io;
 
 use ml_pipeline::eval::Average;
-use ml_pipeline::{Evaluation, Insights, Steps, TableModel, rounded};
+use ml_pipeline::{Evaluation, Insights, MemberGroup, Steps, TableModel, rounded};
 use serde_json::{Map, Value, json};
 
 use super::Output;
@@ -33,6 +33,22 @@ pub(crate) fn preprocessing(steps: &Steps) -> String {
         (steps.imputes(), "any missing number filled with the mean"),
     ];
     done.iter().filter(|step| step.0).map(|step| step.1).collect::<Vec<_>>().join(", ")
+}
+
+/// The facts on preprocessing: the model's own, or that of each member of an ensemble.
+pub(crate) fn preparation(steps: &Steps, insights: &Insights) -> Vec<[String; 2]> {
+    if insights.members.is_empty() {
+        return vec![["prepared".into(), preprocessing(steps)]];
+    }
+    let member = |MemberGroup { name, count, is_final, steps, .. }: &MemberGroup| {
+        let (role, name) = match count {
+            1 => (if *is_final { "final" } else { "member" }, name.to_string()),
+            _ => ("members", format!("{count} x {name}")),
+        };
+        [role.into(), format!("{name}: {}", preprocessing(steps))]
+    };
+    let stopped = insights.stopped_early.clone().map(|reason| ["stopped".into(), reason]);
+    insights.members.iter().map(member).chain(stopped).collect()
 }
 
 /// Counts are whole numbers in JSON, unless they are sums of weights.
@@ -80,6 +96,11 @@ pub(crate) fn add_insights(object: &mut Value, insights: &Insights) {
             json!({ "class": class, "intercept": set.intercept, "terms": terms })
         });
         object["coefficients"] = sets.collect();
+    }
+    if !insights.members.is_empty() {
+        let entry = |MemberGroup { name, count, is_final, steps, .. }: &MemberGroup| json!({ "model": name, "count": count, "final": is_final, "scaled": steps.scales() });
+        object["members"] = insights.members.iter().map(entry).collect();
+        object["stopped_early"] = json!(insights.stopped_early);
     }
     if let Some(rules) = &insights.rules {
         object["rules"] = json!(rules);

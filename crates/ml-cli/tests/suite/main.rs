@@ -1,5 +1,6 @@
 //! The tests of the command, in one binary.
 
+mod ensembles;
 mod manual;
 mod predict;
 mod train;

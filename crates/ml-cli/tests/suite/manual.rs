@@ -3,7 +3,11 @@ use crate::Folder;
 #[test]
 fn the_commands_in_the_manual_run() {
     let folder = Folder::new();
-    let pages = [include_str!("../../../../docs/cli.md"), include_str!("../../README.md")];
+    let pages = [
+        include_str!("../../../../docs/cli.md"),
+        include_str!("../../../../docs/ensembles.md"),
+        include_str!("../../README.md"),
+    ];
     let commands: Vec<&str> = pages
         .iter()
         .flat_map(|page| page.lines())

@@ -23,6 +23,18 @@ pub(crate) struct Member<M> {
     pub(crate) voice: Voice<M>,
 }
 
+/// One fitted member of an ensemble.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct MemberView<'a, M> {
+    /// Its model.
+    pub model: &'a M,
+    /// Its weight among the members.
+    pub weight: f64,
+    /// The rising columns that it reads, if not all.
+    pub columns: Option<&'a [usize]>,
+}
+
 /// Adds a member's say on a checked block, times a factor, to the committee's outputs.
 pub(crate) type Add<M> = fn(&Member<M>, Features<'_>, f64, &mut [f64]);
 
@@ -36,6 +48,14 @@ impl<M: Predictor> Member<M> {
             Voice::Model(model) => Some(model),
             Voice::Constant(_) => None,
         }
+    }
+
+    pub(crate) fn view(&self) -> Option<MemberView<'_, M>> {
+        Some(MemberView {
+            model: self.model()?,
+            weight: self.weight,
+            columns: self.columns.as_deref(),
+        })
     }
 
     pub(crate) fn n_outputs(&self) -> usize {

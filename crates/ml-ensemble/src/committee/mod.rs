@@ -7,6 +7,7 @@ mod member;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+pub use member::MemberView;
 pub(crate) use member::{Add, Member, Voice};
 use ml_core::{
     Accepts, ClassModel, Features, Predictor, Result, Saved, check_weights, ensure, math,
@@ -133,6 +134,11 @@ macro_rules! committee_model {
             /// model, and is left out.
             pub fn estimators(&self) -> impl Iterator<Item = &M> {
                 self.committee.models()
+            }
+
+            /// As [`estimators`](Self::estimators), with each one's weight and columns.
+            pub fn members(&self) -> impl Iterator<Item = $crate::MemberView<'_, M>> {
+                self.committee.members.iter().filter_map($crate::committee::Member::view)
             }
         }
 

@@ -47,7 +47,8 @@ pub trait Family: Estimator + Clone + Serialize {
     fn with_settings(&self, settings: Value) -> serde_json::Result<Self>;
 
     /// Changes one setting to a value typed by a person: `50`, `sqrt`, `none`, `[64,64]` or JSON.
-    /// Dots in `key` reach into a member, as in `estimator.tree.max_depth`.
+    /// Dots in `key` reach into a member, as in `estimator.max_depth`; in a list, by its name or
+    /// place, as in `estimators.forest.max_depth` or `estimators.0.max_depth`.
     fn set(&mut self, key: &str, text: &str) -> Result<()> {
         let mut refusal = None;
         for value in readings(text.trim()) {
@@ -70,15 +71,44 @@ pub trait Family: Estimator + Clone + Serialize {
 
 fn find<'a>(settings: &'a mut Value, key: &str, model: &str) -> Result<&'a mut Value> {
     key.split('.').try_fold(settings, |value, part| {
-        let known = match &*value {
-            Value::Object(fields) => fields.keys().cloned().collect::<Vec<_>>().join(", "),
-            Value::Array(items) => format!("numbered from 0 to {}", items.len().saturating_sub(1)),
-            _ => "none".into(),
+        let part = part.trim().to_lowercase();
+        let path = match &*value {
+            Value::Array(items) => match Vec::from_iter(places_of(&part, items))[..] {
+                [place] => format!("/{place}"),
+                _ => format!("/{part}"),
+            },
+            member => match member_name(member) {
+                Some(name) if name != part => format!("/{name}/{part}"),
+                _ => format!("/{part}"),
+            },
         };
-        value.pointer_mut(&format!("/{}", part.trim().to_lowercase())).ok_or_else(|| {
+        let known = known_keys(value);
+        value.pointer_mut(&path).ok_or_else(|| {
             error!(Setting, "{model} has no setting {}; the settings are {known}", quoted(key))
         })
     })
+}
+
+/// The name of a member of an ensemble, which is stored as `{"tree": {...}}`.
+fn member_name(value: &Value) -> Option<&str> {
+    let (name, settings) = value.as_object().filter(|tagged| tagged.len() == 1)?.iter().next()?;
+    settings.is_object().then_some(name)
+}
+
+fn places_of(name: &str, members: &[Value]) -> impl Iterator<Item = usize> {
+    (0..members.len()).filter(move |&place| member_name(&members[place]) == Some(name))
+}
+
+fn known_keys(value: &Value) -> String {
+    let place = |(place, item): (usize, _)| match member_name(item) {
+        Some(name) => format!("{place} ({name})"),
+        None => place.to_string(),
+    };
+    match member_name(value).map_or(value, |name| &value[name]) {
+        Value::Object(fields) => fields.keys().cloned().collect::<Vec<_>>().join(", "),
+        Value::Array(items) => items.iter().enumerate().map(place).collect::<Vec<_>>().join(", "),
+        _ => "none".into(),
+    }
 }
 
 /// What `text` may mean, likeliest first. The setting's type decides.

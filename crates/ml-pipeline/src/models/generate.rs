@@ -201,9 +201,13 @@ macro_rules! family {
 
                 generate::delegate! { [$($variant)*] ml_core::Estimator;
                     fn accepts() -> Accepts;
-                    fn check_settings() -> Result<()>;
                     fn gives_probabilities() -> bool;
                     fn check(x: Features<'_>, y: &$target) -> Result<()>;
+                }
+
+                fn check_settings(&self) -> Result<()> {
+                    ensembles::check_nesting(&self.settings())?;
+                    generate::each!(self, [$($variant)*], |inner| inner.check_settings())
                 }
 
                 fn reseed(&mut self, seed: u64) {

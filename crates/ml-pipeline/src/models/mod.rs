@@ -2,6 +2,7 @@
 //!
 //! Variants and their types are private to a release, but the quoted names are in saved files.
 
+mod ensembles;
 mod explain;
 mod family;
 mod generate;
@@ -14,10 +15,16 @@ use crate::Needs;
 /// The settings types, which the prelude exports.
 pub(crate) mod settings {
     pub use ml_data::StandardScaler;
+    pub use ml_ensemble::{
+        AdaBoostClassifier, AdaBoostRegressor, BaggingClassifier, BaggingRegressor,
+        StackingClassifier, StackingRegressor, VotingClassifier, VotingRegressor,
+    };
     pub use ml_tree::{
         ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestRegressor,
         TreeClassifier, TreeRegressor,
     };
+
+    pub use super::ensembles::{ClassMember, ValueMember};
 }
 
 generate::models! {
@@ -28,6 +35,35 @@ generate::models! {
         Forest("forest", ForestClassifier) { needs: Needs::NOTHING, explain: explain::forest }
         /// A forest with random thresholds
         ExtraTrees("extra-trees", ExtraTreesClassifier) { needs: Needs::NOTHING, explain: explain::forest }
+        /// AdaBoost, by default of trees of depth 1
+        AdaBoost("adaboost", AdaBoostClassifier<ClassMember>) {
+            needs: Needs::NOTHING,
+            default: AdaBoostClassifier::new(ensembles::stump()),
+            members: |model, scale| model.estimator.set_scale(scale),
+            explain: ensembles::classes::adaboost,
+        }
+        /// The mean of copies of one model, each fitted to a sample
+        Bagging("bagging", BaggingClassifier<ClassMember>) {
+            needs: Needs::NOTHING,
+            members: |model, scale| model.estimator.set_scale(scale),
+            explain: ensembles::classes::bagging,
+        }
+        /// The vote or the mean of different models
+        Voting("voting", VotingClassifier<ClassMember>) {
+            needs: Needs::NOTHING,
+            default: VotingClassifier::new(ensembles::classifiers()),
+            members: |model, scale| ensembles::scale(&mut model.estimators, scale),
+            explain: ensembles::classes::voting,
+        }
+        /// Different models, and a final one that learns from their predictions
+        Stacking("stacking", StackingClassifier<ClassMember, ClassMember>) {
+            needs: Needs::NOTHING,
+            default: StackingClassifier::new(ensembles::classifiers(), ensembles::final_classifier()),
+            members: |model, scale| {
+                ensembles::scale(model.estimators.iter_mut().chain([&mut model.final_estimator]), scale)
+            },
+            explain: ensembles::classes::stacking,
+        }
     }
     regressors {
         /// One decision tree, readable as rules
@@ -36,6 +72,35 @@ generate::models! {
         Forest("forest", ForestRegressor) { needs: Needs::NOTHING, explain: explain::forest }
         /// A forest with random thresholds
         ExtraTrees("extra-trees", ExtraTreesRegressor) { needs: Needs::NOTHING, explain: explain::forest }
+        /// AdaBoost, by default of trees of depth 3
+        AdaBoost("adaboost", AdaBoostRegressor<ValueMember>) {
+            needs: Needs::NOTHING,
+            default: AdaBoostRegressor::new(ensembles::shallow_tree()),
+            members: |model, scale| model.estimator.set_scale(scale),
+            explain: ensembles::values::adaboost,
+        }
+        /// The mean of copies of one model, each fitted to a sample
+        Bagging("bagging", BaggingRegressor<ValueMember>) {
+            needs: Needs::NOTHING,
+            members: |model, scale| model.estimator.set_scale(scale),
+            explain: ensembles::values::bagging,
+        }
+        /// The vote or the mean of different models
+        Voting("voting", VotingRegressor<ValueMember>) {
+            needs: Needs::NOTHING,
+            default: VotingRegressor::new(ensembles::regressors()),
+            members: |model, scale| ensembles::scale(&mut model.estimators, scale),
+            explain: ensembles::values::voting,
+        }
+        /// Different models, and a final one that learns from their predictions
+        Stacking("stacking", StackingRegressor<ValueMember, ValueMember>) {
+            needs: Needs::NOTHING,
+            default: StackingRegressor::new(ensembles::regressors(), ensembles::final_regressor()),
+            members: |model, scale| {
+                ensembles::scale(model.estimators.iter_mut().chain([&mut model.final_estimator]), scale)
+            },
+            explain: ensembles::values::stacking,
+        }
     }
     transformers {
         /// The table as standardised numbers, with nothing missing

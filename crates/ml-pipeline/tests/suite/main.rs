@@ -1,5 +1,6 @@
 //! The tests of ml-pipeline, in one binary.
 
+mod ensembles;
 mod models;
 mod prepared;
 mod tables;
