@@ -7,7 +7,7 @@ use ml_pipeline::data::DecimalMark;
 use ml_pipeline::ml_core::ensure;
 use ml_pipeline::{Pipeline, Precision, Reader, Result, Scale, Table};
 
-use crate::output::notice;
+use crate::output::{notice, progress};
 
 /// How a file is written, for when it does not show.
 #[derive(Args, Default)]
@@ -100,10 +100,10 @@ impl FormatArgs {
             Decimal::Comma => DecimalMark::Comma,
         });
         let reader = reader.separator(self.separator).decimal(decimal);
-        let table = match is_stdin(path) {
-            true => reader.read_from(std::io::stdin().lock(), "standard input")?,
-            false => reader.read(path)?,
-        };
+        let table = progress::show("reading", |_| match is_stdin(path) {
+            true => reader.read_from(std::io::stdin().lock(), "standard input"),
+            false => reader.read(path),
+        })?;
         table.notes().iter().for_each(|note| notice(format_args!("{}: {note}", name_of(path))));
         Ok(table)
     }

@@ -37,8 +37,8 @@ pub struct Field {
     pub pooled: bool,
 }
 
-/// Known categories or labels, which are recognised in another letter case or as another spelling
-/// of the same number, as long as that fits only one.
+/// Known categories or labels, which are recognised in another letter case, with a full stop, or as
+/// another spelling of the same number, as long as that fits only one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Levels {
@@ -78,7 +78,7 @@ impl Levels {
     /// The code of `text`, if it is known.
     pub fn code(&self, text: &str) -> Option<u32> {
         let loosely = |text: &str| {
-            let text = spelling::folded(text);
+            let text = spelling::folded(text.trim().trim_end_matches('.'));
             // Past 2⁵³ different codes would round to one number.
             let number = text.parse::<f64>().ok().filter(|number| number.abs() < 9e15);
             number.map_or(text, |number| number.to_string())
@@ -273,6 +273,17 @@ impl Schema {
             next += 1;
         }
         Ok(())
+    }
+
+    /// One sentence for each column whose rare categories are pooled.
+    pub fn pooled(&self) -> impl Iterator<Item = String> {
+        self.fields.iter().filter(|field| field.pooled).map(|field| {
+            let name = quoted(&field.name);
+            match field.levels.as_ref().map_or(0, |levels| levels.names.len()) {
+                0 => format!("in column {name} no value has {RARE} rows, so a model sees only whether it is missing"),
+                kept => format!("column {name} keeps its {kept} categories of {RARE} rows or more, and pools the rest"),
+            }
+        })
     }
 
     /// One sentence for each column of `table` that holds categories which count as missing because

@@ -99,9 +99,7 @@ impl Train {
             .chain(is_regression.then_some(&self.target))
             .map(String::as_str)
             .collect();
-        let table = output.time("read", || {
-            progress::show("reading", |_| self.columns.read(&self.data, &numeric))
-        })?;
+        let table = output.time("read", || self.columns.read(&self.data, &numeric))?;
         let trained = self.train(table, output)?;
         Ok(if output.is_json() {
             output.json(self.json(&trained))
@@ -148,6 +146,7 @@ impl Train {
         let (train, mut test) = output.time("prepare", || self.split(table, task))?;
         let design = output.time("prepare", || pipeline.prepare(&train))?;
         design.left_out().iter().for_each(notice);
+        design.schema().pooled().for_each(notice);
         if let Some(path) = &self.test {
             let table = output
                 .time("read", || self.columns.format.read(path, self.test_reader(&design)))?;

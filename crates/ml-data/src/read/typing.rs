@@ -10,6 +10,8 @@ use crate::{Categories, Column};
 
 /// At most this many distinct numbers can be grades or labels, beside a word such as `5+`.
 const FEW_NUMBERS: usize = 20;
+/// More spellings than this are codes or free text, in which letter case may matter.
+const MAX_UNIFIED: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -119,8 +121,7 @@ impl<'a> Survey<'a> {
         match self.kind {
             Kind::Numbers => Ok((self.numbers(setting)?, None)),
             Kind::Categories => {
-                let categories = self.categories();
-                let note = self.doubt(&categories, setting).filter(|_| !self.declared);
+                let (categories, note) = self.categories(setting);
                 Ok((Column::categories(self.name.into(), categories), note))
             }
         }
@@ -184,44 +185,58 @@ impl<'a> Survey<'a> {
         error!(Data, "line {line}, column {}: {text} {problem}", quoted(self.name))
     }
 
-    fn categories(&self) -> Categories {
+    /// The categories, and a note if they may not be what the user meant.
+    fn categories(&self, setting: &Setting<'_>) -> (Categories, Option<String>) {
         let level = |text: &&str| match text.is_ascii() {
             true => (!spelling::is_missing(text)).then(|| text.to_string()),
             false => Some(text.nfc().collect()),
         };
         let mut levels: Vec<Option<String>> = self.spellings.iter().map(level).collect();
-        let is_boolean = |text: &String| {
-            ["true", "false", "yes", "no"].iter().any(|word| word.eq_ignore_ascii_case(text))
+        let note = match self.declared {
+            true => None,
+            false => self.unify(&mut levels).or_else(|| self.mixture(setting)),
         };
-        if levels.iter().flatten().all(is_boolean) {
-            let mut first = HashMap::default();
-            for level in levels.iter_mut().flatten() {
-                *level = first.entry(level.to_lowercase()).or_insert_with(|| level.clone()).clone();
-            }
-        }
-        Categories::new(self.codes.to_vec(), levels)
+        (Categories::new(self.codes.to_vec(), levels), note)
     }
 
-    /// Why these categories may not be what the user meant.
-    fn doubt(&self, categories: &Categories, setting: &Setting<'_>) -> Option<String> {
-        let name = quoted(self.name);
-        let (_, number_rows) = self.tally(|meaning| matches!(meaning, Meaning::Number(..)));
-        if number_rows * 2 > self.codes.len() {
-            let word = self.meanings.iter().position(|meaning| matches!(meaning, Meaning::Word))?;
-            let (text, line) = (quoted(self.spellings[word]), self.line(word, setting));
-            return Some(format!(
-                "column {name} is read as categories, since its numbers are mixed with text such as {text} on line {line}"
-            ));
+    /// Gives words that differ only in letter case or a full stop their commonest spelling. Codes
+    /// such as `a` and `A`, or `Aa` and `aa`, are too short for that to be safe.
+    fn unify(&self, levels: &mut [Option<String>]) -> Option<String> {
+        if levels.len() > MAX_UNIFIED {
+            return None;
         }
-        let mut seen = HashMap::default();
-        let levels = Some(categories.levels()).filter(|levels| levels.len() <= 100)?;
-        levels.iter().find_map(|level| {
-            let twin = seen.insert(spelling::folded(level.trim_end_matches('.')), level)?;
-            Some(format!(
-                "column {name} has both {} and {}, which count as different",
-                quoted(twin),
-                quoted(level)
-            ))
-        })
+        let mut order: Vec<usize> = (0..levels.len()).collect();
+        order.sort_by_key(|&code| std::cmp::Reverse(self.counts[code]));
+        let (mut commonest, mut note) = (HashMap::default(), None);
+        for code in order {
+            let Some(level) = &mut levels[code] else { continue };
+            let key = spelling::folded(level.trim_end_matches('.'));
+            let is_word = key.chars().count() > 2 || key == "no";
+            let usual = commonest.entry(key).or_insert_with(|| level.clone());
+            if usual != level {
+                let (name, this, that) = (quoted(self.name), quoted(level), quoted(usual));
+                note.get_or_insert(match is_word {
+                    true => format!("in column {name}, {this} is read as {that} (--categorical keeps them apart)"),
+                    false => format!("column {name} has both {that} and {this}, which count as different"),
+                });
+                if is_word {
+                    level.clone_from(usual);
+                }
+            }
+        }
+        note
+    }
+
+    /// Says why a column that is mostly numbers is categories.
+    fn mixture(&self, setting: &Setting<'_>) -> Option<String> {
+        let (_, number_rows) = self.tally(|meaning| matches!(meaning, Meaning::Number(..)));
+        let word = self.meanings.iter().position(|meaning| matches!(meaning, Meaning::Word));
+        let word = word.filter(|_| number_rows * 2 > self.codes.len())?;
+        Some(format!(
+            "column {} is read as categories, since its numbers are mixed with text such as {} on line {}",
+            quoted(self.name),
+            quoted(self.spellings[word]),
+            self.line(word, setting)
+        ))
     }
 }

@@ -132,7 +132,18 @@ fn grades_with_a_word_are_categories_with_a_note() {
     let table = read(format!("children,x\n{}", "0,1\n1,1\n2,1\n3+,1\n".repeat(5)));
     assert_eq!(table.columns()[0].to_categories().levels(), ["0", "1", "2", "3+"]);
     assert!(table.notes()[0].contains("\"3+\" on line 5"));
-    assert!(read("a,b\nplus,1\nPlus,2\n").notes()[0].contains("both \"Plus\" and \"plus\""));
+}
+
+#[test]
+fn words_take_their_commonest_spelling_but_short_codes_stay_apart() {
+    let file = "plan,gene\nPlus,Aa\nplus,aa\nplus.,AA\nplus,aa\n";
+    assert_eq!(
+        contents(&read(file)),
+        [r#"plan ["plus", "plus", "plus", "plus"]"#, r#"gene ["Aa", "aa", "AA", "aa"]"#]
+    );
+    assert_eq!(read(file).notes().len(), 2);
+    let declared = Reader::new().categorical(["plan"]).read_from(file.as_bytes(), "t").unwrap();
+    assert_eq!(declared.columns()[0].to_categories().levels().len(), 3);
 }
 
 #[test]
