@@ -110,7 +110,10 @@ impl Field {
         let mut kept: Vec<usize> = (0..counts.len()).filter(|&code| counts[code] > 0).collect();
         let n_seen = kept.len();
         if n_seen > MANY_LEVELS {
-            kept.retain(|&code| counts[code] >= RARE);
+            // Where levels are small but alike, as pupils' classes are, the usual ones are not rare.
+            let mean = counts.iter().sum::<usize>() / n_seen;
+            let least = if mean >= 4 { RARE.min(mean / 2) } else { RARE };
+            kept.retain(|&code| counts[code] >= least);
             kept.sort_by_key(|&code| std::cmp::Reverse(counts[code]));
             kept.truncate(MAX_CATEGORIES - 1);
             kept.sort_unstable();
@@ -156,7 +159,7 @@ enum Source<'a> {
 
 impl Schema {
     /// Learns the types and categories of `columns`. In a column of over 100 categories, those with
-    /// fewer than 10 rows are pooled.
+    /// fewer than 10 rows are pooled; if the average has 4 to 20, those with under half of that.
     pub fn learn<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Self {
         Self { fields: columns.into_iter().map(Field::learn).collect() }
     }
@@ -280,8 +283,12 @@ impl Schema {
         self.fields.iter().filter(|field| field.pooled).map(|field| {
             let name = quoted(&field.name);
             match field.levels.as_ref().map_or(0, |levels| levels.names.len()) {
-                0 => format!("in column {name} no value has {RARE} rows, so a model sees only whether it is missing"),
-                kept => format!("column {name} keeps its {kept} categories of {RARE} rows or more, and pools the rest"),
+                0 => format!(
+                    "every value of column {name} is rare, so only whether it is missing counts"
+                ),
+                kept => format!(
+                    "the rare categories of column {name} are pooled, leaving {kept} others"
+                ),
             }
         })
     }

@@ -68,7 +68,8 @@ impl Body<'_> {
         let mut rows = Rows::new(text, self.dialect);
         while rows.advance() {
             let fields = rows.fields();
-            if rows.is_empty() {
+            // A lone column has no separator to show a missing value, so programs write it as `""`.
+            if rows.is_empty() && !(names.len() == 1 && fields.len() == 1 && fields[0].is_empty()) {
                 chunk.n_bare_rows += usize::from(fields.len() > 1);
                 continue;
             }

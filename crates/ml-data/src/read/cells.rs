@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use crate::spelling::plain_number;
+use crate::spelling::{DecimalMark, plain_number};
 
 /// A dictionary of plain numbers gives way to the numbers at this many spellings.
 pub(super) const MAX_SPELLINGS: usize = 128;
@@ -14,33 +14,73 @@ const MAX_FRACTION_SPELLINGS: usize = 24;
 
 pub(super) enum Cells {
     Coded(Dictionary),
-    Plain(Vec<f64>, Points),
+    Plain(Vec<f64>, Marks),
     /// Many plain numbers and something else, so the column must be read again as `Coded`.
     Irregular,
 }
 
-/// What the points in plain numbers show.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Points {
-    None,
-    /// All could group thousands, as in `1.234`.
+/// What the points and the commas in a column of plain numbers show.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Marks {
+    pub(super) point: Role,
+    pub(super) comma: Role,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    #[default]
+    Absent,
+    /// It could group thousands everywhere, as in `1.234`.
     Ambiguous,
     Decimal,
 }
 
-impl Points {
-    fn of(number: &str) -> Self {
-        match number.trim_start_matches(['-', '+']).split_once('.') {
-            None => Self::None,
-            Some(_) if !number.ends_with(|c: char| c.is_ascii_digit()) => Self::None,
-            Some((whole, fraction))
-                if fraction.len() == 3
-                    && (1..=3).contains(&whole.len())
-                    && !whole.starts_with('0') =>
-            {
-                Self::Ambiguous
+impl Role {
+    #[inline]
+    fn observe(&mut self, number: &str, mark: u8) {
+        if *self == Self::Decimal {
+            return;
+        }
+        let Some(at) = number.bytes().position(|byte| byte == mark) else { return };
+        let whole = number[..at].trim_start_matches(['-', '+']);
+        let groups =
+            number.len() - at == 4 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+        *self = if groups { Self::Ambiguous } else { Self::Decimal };
+    }
+}
+
+impl Marks {
+    /// The value of a plain number, taking a point or a comma as its decimal mark.
+    #[inline]
+    fn read(&mut self, text: &str) -> Option<f64> {
+        if self.comma == Role::Absent
+            && let Some(value) = plain_number(text)
+        {
+            if !value.is_nan() {
+                self.point.observe(text, b'.');
             }
-            Some(_) => Self::Decimal,
+            return Some(value);
+        }
+        let mut buffer = [0; 32];
+        let digits = buffer.get_mut(..text.len())?;
+        for (digit, byte) in digits.iter_mut().zip(text.bytes()) {
+            *digit = if byte == b',' { b'.' } else { byte };
+        }
+        let value = plain_number(str::from_utf8(digits).ok()?)?;
+        if value.is_nan() {
+            return plain_number(text);
+        }
+        self.point.observe(text, b'.');
+        self.comma.observe(text, b',');
+        Some(value)
+    }
+
+    /// The mark that the numbers prove to be decimal.
+    pub(super) fn shown(self) -> Option<DecimalMark> {
+        match (self.point, self.comma) {
+            (Role::Decimal, Role::Absent) => Some(DecimalMark::Point),
+            (Role::Absent, Role::Decimal) => Some(DecimalMark::Comma),
+            _ => None,
         }
     }
 }
@@ -61,12 +101,11 @@ impl Dictionary {
         spellings
     }
 
-    fn to_plain(&self) -> Option<(Vec<f64>, Points)> {
-        let spellings = self.spellings();
+    fn to_plain(&self) -> Option<(Vec<f64>, Marks)> {
+        let mut marks = Marks::default();
         let numbers: Vec<f64> =
-            spellings.iter().map(|text| plain_number(text)).collect::<Option<_>>()?;
-        let points = spellings.into_iter().map(Points::of).max().unwrap_or(Points::None);
-        Some((self.codes.iter().map(|&code| numbers[code as usize]).collect(), points))
+            self.spellings().iter().map(|text| marks.read(text)).collect::<Option<_>>()?;
+        Some((self.codes.iter().map(|&code| numbers[code as usize]).collect(), marks))
     }
 
     fn append(&mut self, below: Self) {
@@ -89,13 +128,8 @@ impl Cells {
     #[inline]
     pub(super) fn push(&mut self, text: &str) {
         match self {
-            Self::Plain(values, points) => match plain_number(text) {
-                Some(value) => {
-                    values.push(value);
-                    if *points != Points::Decimal && text.as_bytes().contains(&b'.') {
-                        *points = Points::of(text).max(*points);
-                    }
-                }
+            Self::Plain(values, marks) => match marks.read(text) {
+                Some(value) => values.push(value),
                 None => *self = Self::Irregular,
             },
             Self::Coded(dictionary) => match dictionary.known.get(text) {
@@ -114,13 +148,13 @@ impl Cells {
         if !dictionary.may_be_plain {
             return;
         }
-        let number = plain_number(text);
+        let number = Marks::default().read(text);
         dictionary.may_be_plain = number.is_some();
         dictionary.has_fractions |= number.is_some_and(|number| number.fract().abs() > 0.0);
         if code >= if dictionary.has_fractions { MAX_FRACTION_SPELLINGS } else { MAX_SPELLINGS }
-            && let Some((values, points)) = dictionary.to_plain()
+            && let Some((values, marks)) = dictionary.to_plain()
         {
-            *self = Self::Plain(values, points);
+            *self = Self::Plain(values, marks);
         }
     }
 
@@ -135,17 +169,17 @@ impl Cells {
             }
             return Self::Coded(all);
         }
-        let (mut all, mut all_points) = (Vec::with_capacity(n_rows), Points::None);
+        let (mut all, mut seen) = (Vec::with_capacity(n_rows), Marks::default());
         for part in parts {
             let plain = match part {
-                Self::Plain(values, points) => Some((values, points)),
+                Self::Plain(values, marks) => Some((values, marks)),
                 Self::Coded(dictionary) => dictionary.to_plain(),
                 Self::Irregular => None,
             };
-            let Some((values, points)) = plain else { return Self::Irregular };
+            let Some((values, marks)) = plain else { return Self::Irregular };
             all.extend(values);
-            all_points = all_points.max(points);
+            seen = Marks { point: seen.point.max(marks.point), comma: seen.comma.max(marks.comma) };
         }
-        Self::Plain(all, all_points)
+        Self::Plain(all, seen)
     }
 }

@@ -18,7 +18,7 @@ use ml_core::{Result, ensure, file};
 use rayon::prelude::*;
 
 use self::body::{Body, Wanted};
-use self::cells::{Cells, Points};
+use self::cells::{Cells, Marks, Role};
 use self::layout::Header;
 use self::rows::Dialect;
 use self::typing::{Kind, Setting, Survey};
@@ -215,13 +215,16 @@ impl Reader {
         columns: &mut [Cells],
     ) -> Result<()> {
         let commas_may_be_decimal = body.dialect.separator != b',' || body.dialect.quoting;
-        let is_doubtful = |cells: &Cells| match (cells, self.decimal) {
-            (Cells::Irregular, _) => true,
-            (Cells::Plain(_, points), Some(DecimalMark::Comma)) => *points != Points::None,
-            (Cells::Plain(_, points), None) => {
-                *points == Points::Ambiguous && commas_may_be_decimal
+        let is_doubtful = |cells: &Cells| match *cells {
+            Cells::Irregular => true,
+            Cells::Coded(_)
+            | Cells::Plain(_, Marks { point: Role::Absent, comma: Role::Absent }) => false,
+            Cells::Plain(_, Marks { point: Role::Ambiguous, comma: Role::Absent }) => {
+                self.decimal.map_or(commas_may_be_decimal, |given| given == DecimalMark::Comma)
             }
-            _ => false,
+            Cells::Plain(_, marks) => {
+                marks.shown().is_none_or(|shown| self.decimal.is_some_and(|given| given != shown))
+            }
         };
         let (again, doubtful): (Vec<Wanted>, Vec<&mut Cells>) = (wanted.iter().zip(columns))
             .filter(|(_, cells)| is_doubtful(cells))
@@ -267,7 +270,7 @@ fn type_columns(
     mut setting: Setting<'_>,
 ) -> Result<Vec<(Column, Option<String>)>> {
     enum Pending<'a> {
-        Done(Column, Points),
+        Done(Column, Marks),
         Surveyed(Survey<'a>),
     }
     let pending: Vec<Pending<'_>> = (cells.par_iter_mut().zip(plan))
@@ -275,14 +278,14 @@ fn type_columns(
             Cells::Coded(dictionary) => {
                 Pending::Surveyed(Survey::new(&names[col], dictionary, kind))
             }
-            Cells::Plain(values, points) => {
-                Pending::Done(Column::numbers(&names[col], std::mem::take(values)), *points)
+            Cells::Plain(values, marks) => {
+                Pending::Done(Column::numbers(&names[col], std::mem::take(values)), *marks)
             }
             Cells::Irregular => unreachable!("irregular columns were read again"),
         })
         .collect();
     let mut marks = pending.iter().filter_map(|column| match column {
-        Pending::Done(_, points) => (*points == Points::Decimal).then_some(DecimalMark::Point),
+        Pending::Done(_, marks) => marks.shown(),
         Pending::Surveyed(survey) => survey.mark(),
     });
     setting.shown_mark = marks.next().filter(|&first| marks.all(|mark| mark == first));

@@ -114,6 +114,14 @@ fn other_columns_or_the_user_settle_the_decimal_mark() {
     assert_eq!(told.unwrap().numbers("a").unwrap()[0], 1.234);
     let long: String = (100..400).map(|n| format!("1.{n};0,5\n")).collect();
     assert_eq!(read(format!("a;b\n{long}")).numbers("a").unwrap()[299], 1399.0);
+    let commas: String = (0..300).map(|n| format!("{n},25;1,{}\n", 100 + n)).collect();
+    let table = read(format!("a;b\n{commas}NA;2\n"));
+    assert_eq!(
+        [table.numbers("a").unwrap()[299], table.numbers("b").unwrap()[299]],
+        [299.25, 1.399]
+    );
+    assert_eq!(read(format!("a;b\n{commas}1.000;2\n")).numbers("a").unwrap()[300], 1000.0);
+    assert!(error(format!("a;b\n{commas}1.5;2\n")).contains("line 302, column \"a\""));
 }
 
 #[test]
@@ -162,7 +170,7 @@ fn labels_keep_their_spelling_and_declared_types_hold() {
 fn unnamed_and_list_columns_read() {
     assert_eq!(contents(&read(",a\n0,5\n1,6\n")), ["unnamed 1 [0.0, 1.0]", "a [5.0, 6.0]"]);
     assert_eq!(contents(&read("id,tags\n1,a|b|c|d\n2,e|f|g|h\n"))[0], "id [1.0, 2.0]");
-    assert_eq!(contents(&read("x\n1.5\n2\n")), ["x [1.5, 2.0]"]);
+    assert_eq!(contents(&read("x\n1.5\n\n\"\"\n2\n")), ["x [1.5, NaN, 2.0]"]);
 }
 
 #[test]

@@ -53,6 +53,9 @@ fn rare_levels_among_hundreds_are_pooled_with_unseen_ones() {
     assert_eq!(schema.features()[0].levels, ["common 0", "common 1", "(other)"]);
     let new = Table::new([Column::text("name", ["common 1", "rare 399", "new"])]).unwrap();
     assert_eq!(schema.encode(&new, Precision::F32).unwrap().to_vec(), [1.0, 2.0, 2.0]);
+    let even =
+        Schema::learn(&[Column::text("class", (0..900).map(|row| format!("c{}", row % 150)))]);
+    assert_eq!(even.features()[0].levels.len(), 150);
 }
 
 #[test]
