@@ -46,6 +46,8 @@ pub(super) struct Header {
     pub(super) end: usize,
     /// The number of rows with text above it.
     pub(super) n_titles: usize,
+    /// Whether a row of dashes, as a rule or for units, follows and counts as part of it.
+    pub(super) has_dashes: bool,
     /// The number of fields in the first row below it.
     pub(super) first_row_len: usize,
     /// Whether a row equal to it is a repeat, as in joined files, and cannot be data.
@@ -95,7 +97,11 @@ impl Header {
             "the file is empty; expected column names and rows below them"
         );
         let n_titles = count_titles(&rows);
-        let first_row_len = rows.get(n_titles + 1).map_or(0, |row| row.cells.len());
+        let is_dashes = |row: &&Row| row.filled().all(|cell| cell.bytes().all(|byte| byte == b'-'));
+        let dashes_end = rows.get(n_titles + 1).filter(is_dashes).map(|row| row.end);
+        let has_dashes = dashes_end.is_some();
+        let first_row = rows.get(n_titles + 1 + usize::from(has_dashes));
+        let first_row_len = first_row.map_or(0, |row| row.cells.len());
         let row = rows.swap_remove(n_titles);
         let line = row.line;
         ensure!(
@@ -112,7 +118,8 @@ impl Header {
             );
         }
         let may_repeat = row.filled().count() > numbers.len().max(1);
-        Ok(Self { cells: row.cells, line, end: row.end, n_titles, first_row_len, may_repeat })
+        let end = dashes_end.unwrap_or(row.end);
+        Ok(Self { cells: row.cells, line, end, n_titles, has_dashes, first_row_len, may_repeat })
     }
 
     /// The names, with `unnamed 1` for a first column that has none.

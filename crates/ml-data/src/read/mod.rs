@@ -157,6 +157,7 @@ impl Reader {
         if header.n_titles > 0 {
             notes.push(format!("skipped the text above the column names on line {}", header.line));
         }
+        notes.extend(header.has_dashes.then(|| "skipped the dashes below the column names".into()));
         for (count, what) in [
             (parsed.n_bare_rows, "empty rows"),
             (parsed.n_repeated_headers, "repeats of the column names"),

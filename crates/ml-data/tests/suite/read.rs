@@ -52,6 +52,7 @@ fn every_ordinary_form_reads_as_the_clean_file() {
         format!("# made by a script\nExported:,2024-01-02\n\n{CLEAN}"),
         format!("{CLEAN}Total,1177.5,\n"),
         with("Nice", "city,rent,new\nNice"),
+        with("new\n", "new\n,-,\n"),
         with("1200.5", "\"$1,200.50\"").replace("-30", "(30)"),
         with("-30", "−30").replace(",7,", ",７,"),
         with("-30", "30-").replace(",7,", ",700%,"),
