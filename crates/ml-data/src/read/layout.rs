@@ -149,6 +149,8 @@ fn count_titles(rows: &[Row]) -> usize {
     };
     let n_titles = rows.iter().take_while(|row| is_title(row)).count();
     let Some(header) = rows.get(n_titles) else { return 0 };
-    let plainly_titles = rows[..n_titles].iter().all(|row| row.filled().count() == 1);
+    // Above nothing but numbers, a single word is the name of a column with decimal commas.
+    let plainly_titles = rows[..n_titles].iter().all(|row| row.filled().count() == 1)
+        && header.numbers().len() < header.filled().count();
     if header.numbers().is_empty() || header.after_gap || plainly_titles { n_titles } else { 0 }
 }

@@ -96,6 +96,7 @@ fn bad_files_name_their_cause() {
         ("a,b\n1,2\n3,4\n5,inf\n", "line 4, column \"b\": \"inf\" is infinite"),
         ("a,b\n1,\"x\n2,y\n3,z\n", "line 2: a field opens with a quote"),
         ("a,b\n1,\"x\n2,\"y\"\n3,z\n", "line 2: a field opens with a quote"),
+        ("price\n1,5\n2,5\n", "line 2: expected 1 fields"),
         ("a,a\n1,2\n", "two columns are named \"a\""),
         ("5.1,3.5,0\n4.9,3.0,1\n", "add a row of names"),
         ("a;b\n1.234;1\n2;2\n", "\"1.234\" could have a decimal mark or grouped thousands"),
