@@ -1,6 +1,6 @@
 //! What a single tree and a forest have in common once fitted: the mean of some trees.
 
-use ml_core::{Result, file};
+use ml_core::{Result, ensure, file};
 use serde::{Deserialize, Serialize};
 
 use crate::Task;
@@ -21,7 +21,7 @@ impl Average {
         }
         normalise(&mut importances);
         let trees = grown.into_iter().map(|grown| grown.tree).collect();
-        Self { sum: TreeSum { n_features, n_outputs, trees }, importances }
+        Self { sum: TreeSum::new(n_features, n_outputs, trees), importances }
     }
 
     pub(crate) fn validate<T: Task>(&self) -> Result<()> {
@@ -29,7 +29,8 @@ impl Average {
             file::check_len("a leaf", self.sum.n_outputs, 1)?;
         }
         file::check_len("importances", self.importances.len(), self.sum.n_features)?;
-        self.sum.validate_whole_leaves()
+        ensure!(!self.sum.trees.is_empty(), ModelFile, "it has no trees");
+        self.sum.validate(self.sum.n_outputs)
     }
 }
 
@@ -49,6 +50,16 @@ macro_rules! averaging_model {
             /// It favours columns with many distinct values.
             pub fn feature_importances(&self) -> &[f64] {
                 &self.average.importances
+            }
+
+            /// What each column adds to each row's value, or to its probability of each class.
+            pub fn explain<'a>(
+                &self,
+                x: impl Into<ml_core::Features<'a>>,
+            ) -> ml_core::Result<$crate::Explanations> {
+                let sum = &self.average.sum;
+                let factor = (sum.trees.len() as f64).recip();
+                $crate::Explanations::new(self, sum, x.into(), factor, &vec![0.0; sum.n_outputs])
             }
         }
 

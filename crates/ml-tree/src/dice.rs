@@ -31,6 +31,17 @@ impl Dice {
         ((u128::from(self.next()) * end as u128) >> 64) as usize
     }
 
+    /// `count` different numbers in `0..end`, in rising order (Knuth's selection sampling).
+    pub(crate) fn subset(mut self, count: usize, end: usize) -> Vec<usize> {
+        let mut chosen = Vec::with_capacity(count);
+        for number in 0..end {
+            if count == end || self.below(end - number) < count - chosen.len() {
+                chosen.push(number);
+            }
+        }
+        chosen
+    }
+
     /// A number in `low..high`, however far apart or close they are.
     #[inline]
     pub(crate) fn between(&mut self, low: f64, high: f64) -> f64 {

@@ -1,11 +1,12 @@
 //! A tree as it grows, and its pruning and packing.
 
-use ml_core::Moments;
+use ml_core::{Features, Moments};
 
 use super::node::Sample;
-use super::partition::Parted;
+use super::splitter::DraftTest;
 use super::{Goal, Grower, Grown};
-use crate::tree::{Branch, Child, Test, Tree};
+use crate::average::normalise;
+use crate::tree::{Branch, Child, Test, Tree, threshold_between, weigh_branches};
 
 /// One side of a split.
 #[derive(Clone, Copy)]
@@ -17,8 +18,7 @@ pub(super) struct Link {
 pub(super) struct DraftSplit {
     parent: Option<Link>,
     feature: usize,
-    test: Test,
-    missing_is_open: bool,
+    test: DraftTest,
     /// The weighted impurity that it removes.
     pub(super) gain: f64,
     /// Where the left child's samples start, where the right child's do, and where they end.
@@ -31,11 +31,11 @@ impl DraftSplit {
     pub(super) fn new(
         parent: Option<Link>,
         feature: usize,
-        Parted { test, missing_is_open, .. }: Parted,
+        test: DraftTest,
         gain: f64,
         bounds: [usize; 3],
     ) -> Self {
-        Self { parent, feature, test, missing_is_open, gain, bounds, children: [0; 2] }
+        Self { parent, feature, test, gain, bounds, children: [0; 2] }
     }
 }
 
@@ -79,20 +79,28 @@ impl Draft {
         if cost > 0.0 {
             self.prune(cost);
         }
+        self.read_thresholds(grower.x);
         let mut leaves = Leaves::new(grower);
         let mut branches: Vec<Branch> = Vec::with_capacity(self.0.len());
-        let (mut is_open, mut gains) = (Vec::new(), Vec::new());
+        let (mut missing_is_open, mut gains) = (Vec::new(), vec![0.0; grower.x.n_cols()]);
         let mut pending = vec![(0, None)];
         if self.0.is_empty() {
             pending.clear();
             leaves.add(samples);
         }
         while let Some((index, parent)) = pending.pop() {
-            let DraftSplit { feature, bounds, children, .. } = self.0[index];
+            let DraftSplit { feature, bounds, children, gain, ref mut test, .. } = self.0[index];
             if let Some(Link { split, side }) = parent {
                 branches[split].children[side] = Child::split(branches.len());
             }
-            let test = std::mem::replace(&mut self.0[index].test, Test::OneOf(Vec::new()));
+            missing_is_open.push(matches!(test, DraftTest::AtMost { missing_right: None, .. }));
+            let test = match *test {
+                DraftTest::AtMost { threshold, missing_right } => {
+                    Test::AtMost { threshold, missing_right: missing_right == Some(true) }
+                }
+                DraftTest::OneOf(ref mut listed) => Test::OneOf(std::mem::take(listed)),
+                DraftTest::Between { .. } => unreachable!("the thresholds have been read"),
+            };
             let mut branch =
                 Branch { feature, test, children: [Child::split(0); 2], weights: [0.0; 2] };
             for side in [1, 0] {
@@ -104,40 +112,35 @@ impl Draft {
                 }
             }
             branches.push(branch);
-            is_open.push(self.0[index].missing_is_open);
-            gains.push((feature, self.0[index].gain));
+            gains[feature] += gain;
         }
         drop(self);
-        weigh_branches(&mut branches, &is_open);
-        let tree = Tree::new(branches.into_iter(), leaves.values, grower.goal.n_outputs());
-        Grown {
-            tree: tree.expect("a draft is a tree"),
-            importances: shares(gains, grower.x.n_cols()),
-        }
-    }
-}
-
-/// Sums the leaves' weights upwards, and sends missing values that were never seen to the heavier side.
-fn weigh_branches(branches: &mut [Branch], missing_is_open: &[bool]) {
-    for index in (0..branches.len()).rev() {
-        for side in 0..2 {
-            if let Some(child) = branches[index].children[side].as_split() {
-                branches[index].weights[side] = branches[child].weights.iter().sum();
+        weigh_branches(&mut branches);
+        for (Branch { test, weights, .. }, is_open) in branches.iter_mut().zip(missing_is_open) {
+            if let (Test::AtMost { missing_right, .. }, true) = (test, is_open) {
+                *missing_right = weights[1] >= weights[0];
             }
         }
-        let Branch { test, weights: [left, right], .. } = &mut branches[index];
-        if let (Test::AtMost { missing_right, .. }, true) = (test, missing_is_open[index]) {
-            *missing_right = right >= left;
+        normalise(&mut gains);
+        let tree = Tree::new(branches.into_iter(), leaves.values, grower.goal.n_outputs());
+        let importances = gains.into_iter().enumerate().filter(|&(_, share)| share > 0.0).collect();
+        Grown { tree: tree.expect("a draft is a tree"), importances }
+    }
+
+    fn read_thresholds(&mut self, x: Features<'_>) {
+        for split in &mut self.0 {
+            let DraftTest::Between { rows, missing_right } = split.test else { continue };
+            let threshold = match (
+                x.get(rows[0] as usize, split.feature),
+                x.get(rows[1] as usize, split.feature),
+            ) {
+                (low, _) if low.is_nan() => f64::NEG_INFINITY,
+                (_, high) if high.is_nan() => f64::INFINITY,
+                (low, high) => threshold_between(low, high),
+            };
+            split.test = DraftTest::AtMost { threshold, missing_right };
         }
     }
-}
-
-fn shares(gains: Vec<(usize, f64)>, n_features: usize) -> Vec<(usize, f64)> {
-    let mut sums = vec![0.0; n_features];
-    gains.into_iter().for_each(|(feature, gain)| sums[feature] += gain);
-    let total: f64 = sums.iter().sum();
-    let used = sums.into_iter().enumerate().filter(|&(_, sum)| sum > 0.0);
-    used.map(|(feature, sum)| (feature, sum / total)).collect()
 }
 
 /// The table of leaf values.

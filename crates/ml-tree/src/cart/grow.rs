@@ -7,14 +7,13 @@ use std::collections::BTreeMap;
 use ml_core::{Context, Result};
 use rayon::prelude::*;
 
+use super::choose::{Choice, Chooser, MIN_PARALLEL_CELLS};
 use super::draft::{Draft, DraftSplit, Link};
-use super::node::{Node, Sample};
-use super::splitter::{Ask, Candidate, Offer, Splitter};
+use super::node::{Node, Sample, Scoring};
+use super::splitter::{Ask, Splitter};
 use super::{Grower, Grown};
 use crate::dice::Dice;
 
-/// A node of fewer cells than this is not worth sharing between threads.
-const MIN_PARALLEL_CELLS: usize = 1 << 15;
 /// A tree is cut into about this many subtrees for each thread.
 const SUBTREES_A_THREAD: usize = 8;
 
@@ -26,69 +25,70 @@ struct Task<'s> {
     depth: usize,
     dice: Dice,
     parent: Option<Link>,
+    /// How many of the chooser's constant columns its ancestors found.
+    n_constants: usize,
 }
 
 /// The buffers of one thread.
-struct Worker<'a> {
+struct Worker<'a, S> {
     grower: &'a Grower<'a>,
-    context: &'a Context,
     min_gain: f64,
     node: Node,
-    splitter: Splitter<'a>,
-    /// Column numbers, in order between nodes, and the swaps that shuffled them.
-    features: Vec<usize>,
-    swaps: Vec<usize>,
+    chooser: Chooser<'a, S>,
     spare: Vec<Sample>,
 }
 
-impl Grower<'_> {
-    pub(super) fn grow_samples(
-        &self,
-        samples: &mut [Sample],
-        seed: u64,
-        in_parallel: bool,
-        context: &Context,
-    ) -> Result<Grown> {
-        let weight: f64 = samples.iter().map(|sample| sample.weight).sum();
-        let min_gain = self.as_gain(self.limits.min_impurity_decrease, weight);
-        let new_worker = || Worker::new(self, context, min_gain);
-        let root = Task { samples, start: 0, depth: 0, dice: Dice::new(seed), parent: None };
-        let draft = match self.limits.max_leaf_nodes {
-            Some(max_leaves) => new_worker().best_first(root, max_leaves, in_parallel)?,
-            None if in_parallel => self.across_threads(root, &new_worker)?,
-            None => new_worker().depth_first(root)?,
-        };
-        Ok(draft.finish(self, samples, self.as_gain(self.limits.ccp_alpha, weight)))
-    }
+pub(super) fn grow<'a, S: Splitter<'a>>(
+    grower: &'a Grower<'a>,
+    samples: &mut [Sample],
+    seed: u64,
+    in_parallel: bool,
+    context: &'a Context,
+) -> Result<Grown> {
+    let weight: f64 = samples.iter().map(|sample| sample.weight).sum();
+    let min_gain = grower.as_gain(grower.limits.min_impurity_decrease, weight);
+    let new_worker = || {
+        let chooser = Chooser::<S>::new(grower, context);
+        Worker { grower, min_gain, node: Node::default(), chooser, spare: Vec::new() }
+    };
+    let root =
+        Task { samples, start: 0, depth: 0, dice: Dice::new(seed), parent: None, n_constants: 0 };
+    let draft = match grower.limits.max_leaf_nodes {
+        Some(max_leaves) => new_worker().best_first(root, max_leaves, in_parallel)?,
+        None if in_parallel => across_threads(root, &new_worker)?,
+        None => new_worker().depth_first(root)?,
+    };
+    Ok(draft.finish(grower, samples, grower.as_gain(grower.limits.ccp_alpha, weight)))
+}
 
-    /// Large nodes share their columns between the threads, and then the threads take whole subtrees.
-    fn across_threads<'a>(
-        &self,
-        root: Task<'_>,
-        new_worker: &(dyn Fn() -> Worker<'a> + Sync),
-    ) -> Result<Draft> {
-        let share = root.samples.len() / (SUBTREES_A_THREAD * rayon::current_num_threads());
-        let most_rows = share.max(MIN_PARALLEL_CELLS / 8 / self.limits.max_features);
-        let (mut draft, mut pending, mut subtrees) = (Draft::default(), vec![root], Vec::new());
-        let mut worker = new_worker();
-        while let Some(task) = pending.pop() {
-            if task.samples.len() <= most_rows {
-                subtrees.push(task);
-            } else if let Some((split, children)) = worker.split(task, true)? {
-                pending.extend(attach(&mut draft, split, children));
-            }
+/// Large nodes share their columns between the threads, and then the threads take whole subtrees.
+fn across_threads<'a, S: Splitter<'a>>(
+    root: Task<'_>,
+    new_worker: &(dyn Fn() -> Worker<'a, S> + Sync),
+) -> Result<Draft> {
+    let mut worker = new_worker();
+    let limits = worker.grower.limits;
+    let share = root.samples.len() / (SUBTREES_A_THREAD * rayon::current_num_threads());
+    let most_rows = share.max(MIN_PARALLEL_CELLS / 8 / limits.max_features);
+    let (mut draft, mut pending, mut subtrees) = (Draft::default(), vec![root], Vec::new());
+    while let Some(task) = pending.pop() {
+        if task.samples.len() <= most_rows && task.depth < limits.max_depth {
+            subtrees.push(task);
+        } else if let Some((split, children)) = worker.split(task, true)? {
+            pending.extend(attach(&mut draft, split, children));
         }
-        drop(worker);
-        let grow = |worker: &mut Worker<'_>, mut task: Task<'_>| {
-            Ok((task.parent.take(), worker.depth_first(task)?))
-        };
-        let grown: Result<Vec<_>> = subtrees.into_par_iter().map_init(new_worker, grow).collect();
-        grown?.into_iter().for_each(|(parent, subtree)| draft.graft(parent, subtree));
-        Ok(draft)
     }
+    drop(worker);
+    let grow = |worker: &mut Worker<'a, S>, task: Task<'_>| {
+        Ok((task.parent, worker.depth_first(Task { parent: None, n_constants: 0, ..task })?))
+    };
+    let grown: Result<Vec<_>> = subtrees.into_par_iter().map_init(new_worker, grow).collect();
+    grown?.into_iter().for_each(|(parent, subtree)| draft.graft(parent, subtree));
+    Ok(draft)
 }
 
 /// Adds a split to the draft, and tells its children where it is.
+#[inline]
 fn attach<'s>(draft: &mut Draft, split: DraftSplit, mut children: [Task<'s>; 2]) -> [Task<'s>; 2] {
     let index = draft.push(split);
     for (side, child) in children.iter_mut().enumerate() {
@@ -97,27 +97,13 @@ fn attach<'s>(draft: &mut Draft, split: DraftSplit, mut children: [Task<'s>; 2])
     children
 }
 
-impl<'a> Worker<'a> {
-    fn new(grower: &'a Grower<'a>, context: &'a Context, min_gain: f64) -> Self {
-        let (node, swaps, spare) = Default::default();
-        let features = (0..grower.x.n_cols()).collect();
-        Self {
-            grower,
-            context,
-            min_gain,
-            node,
-            splitter: Splitter::new(grower),
-            features,
-            swaps,
-            spare,
-        }
-    }
-
+impl<'a, S: Splitter<'a>> Worker<'a, S> {
     fn depth_first(&mut self, root: Task<'_>) -> Result<Draft> {
         let (mut draft, mut pending) = (Draft::default(), vec![root]);
         while let Some(task) = pending.pop() {
             if let Some((split, children)) = self.split(task, false)? {
-                pending.extend(attach(&mut draft, split, children).into_iter().rev());
+                let [left, right] = attach(&mut draft, split, children);
+                pending.extend([right, left]);
             }
         }
         Ok(draft)
@@ -132,7 +118,7 @@ impl<'a> Worker<'a> {
         let (mut draft, mut pending, mut ready) = (Draft::default(), vec![root], BTreeMap::new());
         for _ in 1..max_leaves {
             for task in pending.drain(..) {
-                if let Some(found) = self.split(task, in_parallel)? {
+                if let Some(found) = self.split(Task { n_constants: 0, ..task }, in_parallel)? {
                     // Gains are not negative, so their bits sort as they do.
                     ready.insert((found.0.gain.to_bits(), found.0.bounds), found);
                 }
@@ -146,84 +132,35 @@ impl<'a> Worker<'a> {
     /// Finds a node's split, if it should have one, and partitions its samples.
     fn split<'s>(
         &mut self,
-        Task { samples, start, depth, dice, parent }: Task<'s>,
+        Task { samples, start, depth, dice, parent, n_constants }: Task<'s>,
         in_parallel: bool,
     ) -> Result<Option<(DraftSplit, [Task<'s>; 2])>> {
-        let (limits, len) = (&self.grower.limits, samples.len());
-        let may_split = depth < limits.max_depth
-            && len >= limits.min_samples_split
-            && len / 2 >= limits.min_samples_leaf;
-        if !may_split || !self.node.load(self.grower, samples) {
+        let Self { grower, node, chooser, .. } = self;
+        let len = samples.len();
+        let may_split = depth < grower.limits.max_depth
+            && len >= grower.limits.min_samples_split
+            && len / 2 >= grower.limits.min_samples_leaf;
+        if !may_split || !node.load(grower, samples) {
             return Ok(None);
         }
-        let Some(mut best) = self.best_candidate(samples, dice, in_parallel)? else {
-            return Ok(None);
-        };
-        let node = &self.node;
-        self.splitter.gather(best.feature, node, samples);
-        self.splitter.refine(&mut best, Ask { node, samples, to_beat: f64::NEG_INFINITY, dice });
-        let gain = (best.score - node.baseline).max(0.0) / node.scale;
-        if gain + node.slack / node.scale < self.min_gain {
+        chooser.keep_constants(n_constants);
+        let ask = Ask { node, samples, dice };
+        let Some(choice) = chooser.choose(ask, in_parallel)? else { return Ok(None) };
+        let Choice { feature, lane, mut score, mut plan } = choice;
+        chooser.splitter.refine(lane, ask, &mut score, &mut plan);
+        let Scoring { baseline, scale, slack, .. } = node.scoring;
+        let gain = (score - baseline).max(0.0) / scale;
+        if gain + slack / scale < self.min_gain {
             return Ok(None);
         }
-        let feature = best.feature;
-        let parted = self.grower.partition(best, samples, self.splitter.codes(), &mut self.spare);
-        let bounds = [start, start + parted.n_left, start + len];
-        let (left, right) = samples.split_at_mut(parted.n_left);
+        let (n_left, test) = chooser.splitter.apply(lane, plan, samples, &mut self.spare);
+        let (bounds, n_constants) = ([start, start + n_left, start + len], chooser.n_constants());
+        let (left, right) = samples.split_at_mut(n_left);
         let child = |samples, side: usize| {
             let dice = dice.fork(side as u64);
-            Task { samples, start: bounds[side], depth: depth + 1, dice, parent: None }
+            Task { samples, start: bounds[side], depth: depth + 1, dice, parent: None, n_constants }
         };
-        let split = DraftSplit::new(parent, feature, parted, gain, bounds);
+        let split = DraftSplit::new(parent, feature, test, gain, bounds);
         Ok(Some((split, [child(left, 0), child(right, 1)])))
-    }
-
-    /// The best split among `max_features` random columns, or more if those are all constant.
-    /// Of columns that tie, the first drawn wins.
-    fn best_candidate(
-        &mut self,
-        samples: &[Sample],
-        dice: Dice,
-        in_parallel: bool,
-    ) -> Result<Option<Candidate>> {
-        let Self { grower, context, node, splitter, features, swaps, .. } = self;
-        let (n_features, wanted) = (features.len(), grower.limits.max_features);
-        let mut ask = Ask { node, samples, to_beat: f64::NEG_INFINITY, dice };
-        let mut dice = dice;
-        let mut draw = |place: usize| {
-            swaps.push(place + dice.below(n_features - place));
-            features.swap(place, swaps[place]);
-            features[place]
-        };
-        let mut ahead = Vec::new();
-        if in_parallel && samples.len() * wanted >= MIN_PARALLEL_CELLS {
-            let drawn: Vec<usize> = (0..wanted).map(&mut draw).collect();
-            let offer = |splitter: &mut Splitter<'_>, &feature: &usize| {
-                context.check().map(|()| splitter.offer(feature, ask))
-            };
-            let at_least = wanted.div_ceil(2 * rayon::current_num_threads());
-            let drawn = drawn.par_iter().with_min_len(at_least);
-            ahead = drawn.map_init(|| Splitter::new(grower), offer).collect::<Result<_>>()?;
-        }
-        let (mut ahead, mut best, mut any_varies) = (ahead.into_iter(), None, false);
-        for place in 0..n_features {
-            if place >= wanted && any_varies {
-                break;
-            }
-            context.check()?;
-            match ahead.next().unwrap_or_else(|| splitter.offer(draw(place), ask)) {
-                Offer::Constant => continue,
-                Offer::Better(candidate) if candidate.score > ask.to_beat + node.slack => {
-                    ask.to_beat = candidate.score;
-                    best = Some(candidate);
-                }
-                _ => {}
-            }
-            any_varies = true;
-        }
-        while let Some(other) = swaps.pop() {
-            features.swap(swaps.len(), other);
-        }
-        Ok(best)
     }
 }

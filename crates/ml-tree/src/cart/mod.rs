@@ -1,21 +1,26 @@
 //! CART (Breiman, Friedman, Olshen and Stone): the grower behind single trees and forests.
 //!
-//! Columns are replaced by ranks once ([`ranks`]). Each [`node`] keeps its rows grouped by class, the
-//! [`splitter`] turns one column of them into small integer keys, and [`search`] scores eight cuts of
-//! those keys at a time. [`grow`] decides the order of the nodes, and [`draft`] prunes and packs them.
+//! [`grow`] takes the nodes in turn and asks a [`splitter`] for each one's split: [`best`], which reads
+//! columns as small integer [`codes`] and has [`search`] score eight cuts at a time, or [`random`] for
+//! extra trees. Each [`node`] keeps its rows grouped by class. [`draft`] prunes and packs the result.
 
+mod best;
+mod categories;
+mod choose;
+mod codes;
 mod draft;
 mod grow;
 mod node;
-mod partition;
-mod ranks;
+mod random;
 mod search;
 mod splitter;
 
 use ml_core::{Classes, Context, Features, Result, math};
 
+use self::best::BestSplitter;
+use self::codes::{Coder, Codes};
 use self::node::Sample;
-use self::ranks::Ranks;
+use self::random::RandomSplitter;
 use crate::Criterion;
 use crate::tree::Tree;
 
@@ -64,7 +69,8 @@ pub(crate) struct Grower<'a> {
     goal: Goal<'a>,
     limits: Limits,
     thresholds: Thresholds,
-    ranks: Ranks,
+    is_categorical: Vec<bool>,
+    codes: Codes,
     /// The rows that count, grouped by class.
     order: Vec<u32>,
     /// Values are measured in this unit, so that their squares neither overflow nor vanish.
@@ -86,7 +92,14 @@ impl<'a> Grower<'a> {
         thresholds: Thresholds,
         context: &Context,
     ) -> Result<Self> {
-        let ranks = Ranks::new(x, thresholds == Thresholds::Random, context)?;
+        let is_categorical = crate::columns::categorical_marks(x);
+        let keeps_values = thresholds == Thresholds::Random;
+        let coder = Coder { x, is_categorical: &is_categorical, keeps_values, context };
+        let codes = match thresholds {
+            Thresholds::Random if !x.is_sparse() => Codes::default(),
+            Thresholds::Grid => coder.codes()?.tiled(),
+            _ => coder.codes()?,
+        };
         let mut order: Vec<u32> = x.counted_rows().into_iter().map(|row| row as u32).collect();
         let mut largest = 1.0;
         match goal {
@@ -96,7 +109,7 @@ impl<'a> Grower<'a> {
             }
         }
         let value_unit = math::power_of_two_below(largest);
-        Ok(Self { x, goal, limits, thresholds, ranks, order, value_unit })
+        Ok(Self { x, goal, limits, thresholds, is_categorical, codes, order, value_unit })
     }
 
     pub(crate) fn n_outputs(&self) -> usize {
@@ -122,7 +135,11 @@ impl<'a> Grower<'a> {
             samples[len] = Sample { row, class, weight };
             len += usize::from(weight > 0.0);
         }
-        self.grow_samples(&mut samples[..len], seed, in_parallel, context)
+        let grow = match self.thresholds {
+            Thresholds::Random => grow::grow::<RandomSplitter<'_>>,
+            _ => grow::grow::<BestSplitter<'_>>,
+        };
+        grow(self, &mut samples[..len], seed, in_parallel, context)
     }
 
     /// Converts a setting in units of impurity to the units of a split's gain.

@@ -28,26 +28,36 @@ pub(super) enum Impurity {
 }
 
 /// A sum that is split between the children. Each class that is present has one, of its weights.
-/// Regression has two over all the rows: of the weights, then of the residuals.
+/// Regression has two over all the rows: of the weights, then of the weighted residuals.
 #[derive(Clone)]
 pub(super) struct Channel {
+    /// The places of the samples that add to it.
     pub(super) samples: Range<usize>,
+    /// Where what they add starts in [`Node::amounts`].
+    pub(super) first: usize,
     pub(super) total: f64,
 }
 
-#[derive(Default)]
-pub(super) struct Node {
+/// How a node's splits are scored.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Scoring {
     pub(super) impurity: Impurity,
-    pub(super) channels: Vec<Channel>,
-    pub(super) channel_of_class: Vec<u32>,
-    /// In regression, each sample's weight times its distance from the mean.
-    pub(super) residuals: Vec<f64>,
     /// Brings the node's weight between 1 and 2 before anything is squared.
     pub(super) scale: f64,
     /// The score of not splitting.
     pub(super) baseline: f64,
+    /// The score of two pure children.
+    pub(super) perfect: f64,
     /// The gap below which two scores tie.
     pub(super) slack: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Node {
+    pub(super) scoring: Scoring,
+    pub(super) channels: Vec<Channel>,
+    /// Each sample's weight and then, in regression, each one's weighted residual.
+    pub(super) amounts: Vec<f64>,
     /// For sparse columns: where each row last stood in a node.
     places: Vec<u32>,
 }
@@ -56,11 +66,12 @@ impl Node {
     /// Sums up `samples`, or returns false if they all have the same target.
     pub(super) fn load(&mut self, grower: &Grower<'_>, samples: &[Sample]) -> bool {
         self.channels.clear();
+        self.amounts.clear();
         let is_mixed = match grower.goal {
-            Goal::Classes(y, criterion) => self.load_classes(samples, y.n_classes(), criterion),
+            Goal::Classes(_, criterion) => self.load_classes(samples, criterion),
             Goal::Values(y) => self.load_values(samples, y, grower.value_unit.recip()),
         };
-        if is_mixed && grower.ranks.any_sparse {
+        if is_mixed && grower.codes.any_sparse {
             self.places.resize(grower.x.n_rows(), 0);
             for (place, sample) in samples.iter().enumerate() {
                 self.places[sample.row as usize] = place as u32;
@@ -69,64 +80,67 @@ impl Node {
         is_mixed
     }
 
-    fn load_classes(&mut self, samples: &[Sample], n_classes: usize, criterion: Criterion) -> bool {
+    fn load_classes(&mut self, samples: &[Sample], criterion: Criterion) -> bool {
         if samples[0].class == samples[samples.len() - 1].class {
             return false;
         }
-        self.channel_of_class.resize(n_classes, 0);
-        let (mut start, mut weight) = (0, 0.0);
-        while let Some(&Sample { class, .. }) = samples.get(start) {
-            let run = samples[start..].iter().take_while(|sample| sample.class == class);
-            let (end, total) = run.fold((start, 0.0), |(end, sum), s| (end + 1, sum + s.weight));
-            self.channel_of_class[class as usize] = self.channels.len() as u32;
-            self.channels.push(Channel { samples: start..end, total });
-            (start, weight) = (end, weight + total);
+        self.amounts.extend(samples.iter().map(|sample| sample.weight));
+        let (mut first, mut weight) = (0, 0.0);
+        while let Some(&Sample { class, .. }) = samples.get(first) {
+            let run = samples[first..].iter().take_while(|sample| sample.class == class);
+            let (end, total) = run.fold((first, 0.0), |(end, sum), s| (end + 1, sum + s.weight));
+            self.channels.push(Channel { samples: first..end, first, total });
+            (first, weight) = (end, weight + total);
         }
-        self.scale = power_of_two_below(weight).recip();
-        let weight = weight * self.scale;
-        let totals = self.channels.iter().map(|channel| channel.total * self.scale);
-        (self.impurity, self.baseline) = match criterion {
-            Criterion::Gini => (Impurity::Gini, totals.map(|t| t * t).sum::<f64>() / weight),
+        let scale = power_of_two_below(weight).recip();
+        let weight = weight * scale;
+        let totals = self.channels.iter().map(|channel| channel.total * scale);
+        let (impurity, baseline, perfect) = match criterion {
+            Criterion::Gini => {
+                (Impurity::Gini, totals.map(|t| t * t).sum::<f64>() / weight, weight)
+            }
             Criterion::Entropy => {
                 let term = |t: f64| t * (t / weight).max(f64::MIN_POSITIVE).ln();
-                (Impurity::Entropy, totals.map(term).sum())
+                (Impurity::Entropy, totals.map(term).sum(), 0.0)
             }
         };
-        self.slack = TIE;
+        self.scoring = Scoring { impurity, scale, baseline, perfect, slack: TIE };
         true
     }
 
     fn load_values(&mut self, samples: &[Sample], y: &[f64], per_unit: f64) -> bool {
-        // Distances from one of the values lose nothing to a large offset.
-        let pivot = y[samples[0].row as usize] * per_unit;
-        self.residuals.clear();
-        self.residuals.extend(samples.iter().map(|s| y[s.row as usize] * per_unit - pivot));
-        let (mut weight, mut sum, mut is_mixed) = (0.0, 0.0, false);
-        for (sample, &gap) in samples.iter().zip(&self.residuals) {
-            (weight, sum) = (weight + sample.weight, sum + sample.weight * gap);
-            is_mixed |= gap != 0.0;
-        }
-        if !is_mixed {
+        if samples.len() == 1 {
             return false;
         }
-        let (mean, mut total, mut squares) = (sum / weight, 0.0, 0.0);
-        for (sample, residual) in samples.iter().zip(&mut self.residuals) {
+        self.amounts.resize(2 * samples.len(), 0.0);
+        let (weights, residuals) = self.amounts.split_at_mut(samples.len());
+        // Distances from one of the values lose nothing to a large offset.
+        let pivot = y[samples[0].row as usize] * per_unit;
+        let (mut total_weight, mut sum, mut is_mixed) = (0.0, 0.0, false);
+        for ((sample, weight), gap) in samples.iter().zip(&mut *weights).zip(&mut *residuals) {
+            (*weight, *gap) = (sample.weight, y[sample.row as usize] * per_unit - pivot);
+            (total_weight, sum) = (total_weight + *weight, sum + *weight * *gap);
+            is_mixed |= *gap != 0.0;
+        }
+        let (mean, mut total, mut squares) = (sum / total_weight, 0.0, 0.0);
+        for (weight, residual) in weights.iter().zip(residuals) {
             let gap = *residual - mean;
-            *residual = sample.weight * gap;
+            *residual = weight * gap;
             (total, squares) = (total + *residual, squares + *residual * gap);
         }
-        self.channels
-            .extend([weight, total].map(|total| Channel { samples: 0..samples.len(), total }));
-        self.scale = power_of_two_below(weight).recip();
-        (self.impurity, self.baseline) = (Impurity::Variance, 0.0);
-        self.slack = TIE * squares * self.scale;
-        true
+        let channel = |first, total| Channel { samples: 0..samples.len(), first, total };
+        self.channels.extend([channel(0, total_weight), channel(samples.len(), total)]);
+        let scale = power_of_two_below(total_weight).recip();
+        let (impurity, perfect) = (Impurity::Variance, squares * scale);
+        self.scoring = Scoring { impurity, scale, baseline: 0.0, perfect, slack: TIE * perfect };
+        is_mixed
     }
 
-    /// Whether a channel sums the residuals instead of the weights.
+    /// The `cells` of a channel's samples, and what each of those adds to it.
     #[inline(always)]
-    pub(super) fn sums_residuals(&self, channel: usize) -> bool {
-        self.impurity == Impurity::Variance && channel == 1
+    pub(super) fn run<'a, T>(&'a self, channel: &Channel, cells: &'a [T]) -> (&'a [T], &'a [f64]) {
+        let cells = &cells[channel.samples.clone()];
+        (cells, &self.amounts[channel.first..][..cells.len()])
     }
 
     /// Where `row` stands among the node's samples, if it is one of them.

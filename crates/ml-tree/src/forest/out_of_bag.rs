@@ -2,7 +2,6 @@
 
 use ml_core::sample::{Bag, OutOfBag};
 use ml_core::{Features, Result};
-use rayon::prelude::*;
 
 use crate::cart::Goal;
 use crate::tree::TreeSum;
@@ -13,12 +12,11 @@ pub(super) fn predict(
     x: Features<'_>,
     goal: Goal<'_>,
 ) -> Result<OutOfBag> {
-    let (width, block_rows) = (sum.n_outputs, sum.block_rows(x));
+    let width = sum.n_outputs;
     let mut outputs = vec![0.0; x.n_rows() * width];
-    outputs.par_chunks_mut(block_rows * width).enumerate().for_each(|(block, out)| {
-        let first = block * block_rows;
+    sum.for_each_block(x, &mut outputs, |first, block, out| {
         let is_out = |tree: usize, row: usize| !bags[tree].holds(first + row);
-        sum.add_some(x.rows(first..first + out.len() / width), Some(&is_out), out);
+        sum.add_some(block, is_out, out);
         OutOfBag::average(out, width, first, bags);
     });
     match goal {

@@ -2,10 +2,15 @@
 
 mod file;
 mod rules;
+mod shap;
 mod sum;
+mod sweep;
 mod walk;
 
+use std::hint::select_unpredictable;
+
 pub use rules::{Names, Rules};
+pub use shap::Explanations;
 pub(crate) use sum::TreeSum;
 
 /// A split, by its place in the tree, or a leaf, by its row of values.
@@ -41,25 +46,37 @@ pub(crate) enum Test {
     OneOf(Vec<u32>),
 }
 
-/// How [`Split::operand`] is read.
+impl Test {
+    pub(crate) fn goes_left(&self, value: f64) -> bool {
+        match self {
+            Self::AtMost { missing_right, .. } if value.is_nan() => !missing_right,
+            Self::AtMost { threshold, .. } => value <= *threshold,
+            Self::OneOf(listed) => listed.iter().any(|&category| f64::from(category) == value),
+        }
+    }
+}
+
+/// What a split tests, and so how its operand is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Operand {
-    /// The bits of a threshold.
-    Threshold,
+enum Kind {
+    /// The bits of a threshold, with missing values going left.
+    MissingLeft,
+    /// The bits of a threshold, with missing values going right.
+    MissingRight,
     /// A bit for each listed category, when all are below 64.
     Mask,
     /// An index into [`Tree::lists`].
     List,
 }
 
-/// A [`Test`] packed for walking.
+/// All that a walk through complete `f32` rows reads of a split: four to a cache line.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(align(16))]
 struct Split {
-    operand: u64,
-    children: [Child; 2],
     feature: u32,
-    kind: Operand,
-    missing_right: bool,
+    /// The largest `f32` that is at most the threshold, which parts `f32` values as the threshold does.
+    narrow: f32,
+    children: [Child; 2],
 }
 
 /// A binary tree in flat arrays. Children come after their parents, so every walk ends, and leaves
@@ -68,6 +85,8 @@ struct Split {
 #[serde(into = "file::TreeFile", try_from = "file::TreeFile")]
 pub(crate) struct Tree {
     splits: Vec<Split>,
+    kinds: Vec<Kind>,
+    operands: Vec<u64>,
     /// The training weight that reached each child of each split.
     weights: Vec<[f64; 2]>,
     lists: Vec<Vec<u32>>,
@@ -101,6 +120,8 @@ impl Tree {
         values.shrink_to_fit();
         let mut tree = Self {
             splits: Vec::with_capacity(n_splits),
+            kinds: Vec::with_capacity(n_splits),
+            operands: Vec::with_capacity(n_splits),
             weights: Vec::with_capacity(n_splits),
             lists: Vec::new(),
             values,
@@ -123,35 +144,45 @@ impl Tree {
     }
 
     fn push(&mut self, Branch { feature, test, children, weights }: Branch) -> Option<()> {
-        let (kind, operand, missing_right) = match test {
+        let mut narrow = 0.0;
+        let (kind, operand) = match test {
             Test::AtMost { threshold, missing_right } => {
-                (Operand::Threshold, threshold.to_bits(), missing_right)
+                // Walks compare bits, so -0.0 must become 0.0.
+                let threshold = threshold + 0.0;
+                narrow = threshold as f32;
+                narrow =
+                    select_unpredictable(f64::from(narrow) > threshold, narrow.next_down(), narrow);
+                (
+                    if missing_right { Kind::MissingRight } else { Kind::MissingLeft },
+                    threshold.to_bits(),
+                )
             }
             Test::OneOf(listed) if listed.iter().all(|&category| category < 64) => {
-                (Operand::Mask, listed.iter().fold(0, |mask, category| mask | 1 << category), true)
+                (Kind::Mask, listed.iter().fold(0, |mask, category| mask | 1 << category))
             }
             Test::OneOf(listed) => {
                 self.lists.push(listed);
-                (Operand::List, self.lists.len() as u64 - 1, true)
+                (Kind::List, self.lists.len() as u64 - 1)
             }
         };
-        let split =
-            Split { operand, children, feature: feature.try_into().ok()?, kind, missing_right };
-        self.splits.push(split);
+        self.splits.push(Split { feature: feature.try_into().ok()?, narrow, children });
+        self.kinds.push(kind);
+        self.operands.push(operand);
         self.weights.push(weights);
         self.n_columns = self.n_columns.max(feature + 1);
-        self.has_categories |= kind != Operand::Threshold;
+        self.has_categories |= matches!(kind, Kind::Mask | Kind::List);
         Some(())
     }
 
     fn branch(&self, index: usize) -> Branch {
-        let Split { operand, children, feature, kind, missing_right } = self.splits[index];
-        let test = match kind {
-            Operand::Threshold => {
-                Test::AtMost { threshold: f64::from_bits(operand), missing_right }
-            }
-            Operand::Mask => Test::OneOf((0..64).filter(|bit| operand >> bit & 1 == 1).collect()),
-            Operand::List => Test::OneOf(self.lists[operand as usize].clone()),
+        let (Split { children, feature, .. }, operand) = (self.splits[index], self.operands[index]);
+        let test = match self.kinds[index] {
+            Kind::Mask => Test::OneOf((0..64).filter(|bit| operand >> bit & 1 == 1).collect()),
+            Kind::List => Test::OneOf(self.lists[operand as usize].clone()),
+            kind => Test::AtMost {
+                threshold: f64::from_bits(operand),
+                missing_right: kind == Kind::MissingRight,
+            },
         };
         Branch { feature: feature as usize, test, children, weights: self.weights[index] }
     }
@@ -163,6 +194,10 @@ impl Tree {
     #[inline(always)]
     fn leaf_values(&self, leaf: Child) -> &[f64] {
         &self.values[leaf.leaf_row() * self.width..][..self.width]
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.values.iter().all(|value| value.is_finite())
     }
 
     pub(crate) fn n_leaves(&self) -> usize {
@@ -178,6 +213,17 @@ impl Tree {
             }
         }
         depths.into_iter().max().unwrap_or(0)
+    }
+}
+
+/// Fills in the weights of the children that are splits, from those of the leaves.
+pub(crate) fn weigh_branches(branches: &mut [Branch]) {
+    for index in (0..branches.len()).rev() {
+        for side in 0..2 {
+            if let Some(child) = branches[index].children[side].as_split() {
+                branches[index].weights[side] = branches[child].weights.iter().sum();
+            }
+        }
     }
 }
 

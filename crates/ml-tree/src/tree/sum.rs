@@ -1,9 +1,11 @@
 //! Trees whose leaf values add up: the predictor of single trees, forests and boosting alike.
 
-use ml_core::{Dense, Features, Real, Result, ensure, scratch, simd, with_values};
+use ml_core::{Csr, Dense, Features, Real, Result, ensure, scratch, simd, with_values};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::walk::{Cells, Cursor, RowMajor};
+use super::sweep::{self, Sweeps};
+use super::walk::{Cells, OneRow, OneTree, RowMajor, find_leaves};
 use super::{Child, Tree};
 
 /// A block's rows should stay in the second-level cache beside one tree.
@@ -11,19 +13,26 @@ const BLOCK_BYTES: usize = 384 << 10;
 /// Below this many walks, a block is not worth another thread.
 const MIN_BLOCK_WALKS: usize = 4096;
 
+/// With fewer rows than this, more walks overlap across the trees than across the rows.
+const FEW_ROWS: usize = 16;
+
 /// Trees over the same columns. Those with narrower leaves than `n_outputs` take the outputs in turn.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TreeSum {
     pub(crate) n_features: usize,
     pub(crate) n_outputs: usize,
     pub(crate) trees: Vec<Tree>,
+    #[serde(skip)]
+    sweeps: Sweeps,
 }
 
-/// Whether a tree, by its number, counts for a row.
-type Includes<'a> = &'a dyn Fn(usize, usize) -> bool;
-
 impl TreeSum {
-    pub(crate) fn validate(&self) -> Result<()> {
+    pub(crate) fn new(n_features: usize, n_outputs: usize, trees: Vec<Tree>) -> Self {
+        Self { n_features, n_outputs, trees, sweeps: Sweeps::default() }
+    }
+
+    /// Each leaf must hold `leaf_width` values: one, or one for each output.
+    pub(crate) fn validate(&self, leaf_width: usize) -> Result<()> {
         let Self { n_features, n_outputs, .. } = *self;
         ensure!(n_features > 0 && n_outputs > 0, ModelFile, "it has no columns or no outputs");
         for (index, tree) in self.trees.iter().enumerate() {
@@ -34,17 +43,13 @@ impl TreeSum {
                 "tree {index} tests column {}, but there are {n_features}",
                 n_columns - 1
             );
-            let fits = width == self.trees[0].width && (width == n_outputs || width == 1);
-            ensure!(fits, ModelFile, "the leaves of tree {index} hold {width} values");
+            ensure!(
+                width == leaf_width,
+                ModelFile,
+                "the leaves of tree {index} hold {width} values"
+            );
         }
         Ok(())
-    }
-
-    /// As [`validate`](Self::validate), for at least one tree whose leaves hold every output.
-    pub(crate) fn validate_whole_leaves(&self) -> Result<()> {
-        let whole = self.trees.first().is_some_and(|tree| tree.width == self.n_outputs);
-        ensure!(whole, ModelFile, "it has no tree of {} outputs", self.n_outputs);
-        self.validate()
     }
 
     /// The first output that a tree adds to.
@@ -61,12 +66,34 @@ impl TreeSum {
         let row_bytes = 4 * x.n_stored().div_ceil(x.n_rows()) + 8 * self.n_outputs;
         let most = (BLOCK_BYTES / row_bytes).clamp(256, 4096);
         let n_blocks = x.n_rows().div_ceil(most).next_multiple_of(rayon::current_num_threads());
-        x.n_rows().div_ceil(n_blocks)
+        x.n_rows().div_ceil(n_blocks).next_multiple_of(sweep::ROWS / 4)
     }
 
     /// Adds the leaf values of every tree to `out`.
     pub(crate) fn add_outputs(&self, x: Features<'_>, out: &mut [f64]) {
-        self.add_some(x, None, out);
+        match self.sweeps.for_block(self, x) {
+            Some(sweeps) => sweeps.iter().for_each(|sweep| sweep.add_outputs(x, out)),
+            None => self.add_some(x, |_, _| true, out),
+        }
+    }
+
+    /// As [`add_outputs`](Self::add_outputs), for any number of checked rows.
+    pub(crate) fn add_in_parallel(&self, x: Features<'_>, out: &mut [f64]) {
+        self.for_each_block(x, out, |_, block, out| self.add_outputs(block, out));
+    }
+
+    /// Calls `work`, in parallel, with the first row, the rows and the outputs of each block.
+    pub(crate) fn for_each_block(
+        &self,
+        x: Features<'_>,
+        out: &mut [f64],
+        work: impl Fn(usize, Features<'_>, &mut [f64]) + Sync,
+    ) {
+        let block_rows = self.block_rows(x);
+        out.par_chunks_mut(block_rows * self.n_outputs).enumerate().for_each(|(block, out)| {
+            let first = block * block_rows;
+            work(first, x.rows(first..first + out.len() / self.n_outputs), out);
+        });
     }
 
     /// Writes the mean of the trees' leaf values.
@@ -76,48 +103,84 @@ impl TreeSum {
         out.iter_mut().for_each(|sum| *sum /= self.trees.len() as f64);
     }
 
-    /// Adds the leaf values of those trees that `includes` admits for each row.
-    pub(crate) fn add_some(
-        &self,
-        x: Features<'_>,
-        includes: Option<Includes<'_>>,
-        out: &mut [f64],
-    ) {
-        with_values!(x, |dense| self.add_dense(dense, includes, out), |csr| {
-            self.add_cells(csr, true, includes, out)
-        });
+    /// Adds the leaf values of those trees that `includes` admits, given a tree's and a row's number.
+    pub(crate) fn add_some(&self, x: Features<'_>, includes: impl Includes, out: &mut [f64]) {
+        with_values!(x, |dense| self.add_dense(dense, includes, out), |csr| self
+            .add_sparse(csr, includes, out));
     }
 
-    fn add_dense<T: Real>(&self, x: Dense<'_, T>, includes: Option<Includes<'_>>, out: &mut [f64]) {
+    fn add_dense<T: Real>(&self, x: Dense<'_, T>, includes: impl Includes, out: &mut [f64]) {
         x.with_row_major(|values| {
-            let cells = RowMajor { values, n_cols: x.n_cols() };
-            self.add_cells(cells, any_missing(values), includes, out);
+            let (cells, any_missing) =
+                (RowMajor { values, n_cols: x.n_cols() }, any_missing(values));
+            if x.n_rows() >= FEW_ROWS.min(self.trees.len()) {
+                return self.add_tree_by_tree(cells, any_missing, includes, out);
+            }
+            for (row, out) in out.chunks_exact_mut(self.n_outputs).enumerate() {
+                self.add_row(cells, row, any_missing, |tree| includes(tree, row), out);
+            }
         });
     }
 
-    fn add_cells<C: Cells>(
+    /// With enough walks to repay it, each row is spread out so that no cell needs a search.
+    fn add_sparse<T: Real>(&self, x: Csr<'_, T>, includes: impl Includes, out: &mut [f64]) {
+        if self.trees.len() < FEW_ROWS || x.n_rows() * self.trees.len() < x.n_cols() / 512 {
+            return self.add_tree_by_tree(x, true, includes, out);
+        }
+        let mut spread = scratch::zeros::<T>(x.n_cols());
+        let values = &mut *spread;
+        for (row, out) in out.chunks_exact_mut(self.n_outputs).enumerate() {
+            x.for_each_in_row(row, |col, value| values[col] = value);
+            let cells = RowMajor { values, n_cols: x.n_cols() };
+            self.add_row(cells, 0, any_missing(x.row(row).1), |tree| includes(tree, row), out);
+            x.for_each_in_row(row, |col, _| values[col] = T::ZERO);
+        }
+    }
+
+    fn add_tree_by_tree<C: Cells>(
         &self,
         cells: C,
         any_missing: bool,
-        includes: Option<Includes<'_>>,
+        includes: impl Includes,
         out: &mut [f64],
     ) {
         let (n_rows, _) = cells.shape();
-        let mut cursors = scratch::zeros::<Cursor>(n_rows);
-        let mut leaves = scratch::zeros::<i32>(n_rows);
-        let (cursors, leaves) = (&mut *cursors, &mut *leaves);
+        let mut leaves = scratch::zeros(n_rows);
         for (index, tree) in self.trees.iter().enumerate() {
-            if let Some(includes) = includes {
-                leaves.fill(0);
-                let rows = (0..n_rows).filter(|&row| includes(index, row));
-                tree.find_leaves(cells, any_missing, rows, cursors, leaves);
-            } else {
-                tree.find_leaves(cells, any_missing, 0..n_rows, cursors, leaves);
+            if n_rows * 16 > tree.n_leaves() {
+                tree.warm::<C::Value>(!any_missing);
             }
-            tree.add_leaves(leaves, &mut out[self.first_output(index)..], self.n_outputs);
+            let wanted = |row| includes(index, row);
+            find_leaves(OneTree(tree, n_rows), cells, any_missing, wanted, &mut leaves);
+            tree.add_leaves(&leaves, &mut out[self.first_output(index)..], self.n_outputs);
+        }
+    }
+
+    fn add_row(
+        &self,
+        cells: impl Cells,
+        row: usize,
+        any_missing: bool,
+        wanted: impl Fn(usize) -> bool,
+        out: &mut [f64],
+    ) {
+        let mut leaves = scratch::zeros(self.trees.len());
+        find_leaves(OneRow(&self.trees, row), cells, any_missing, wanted, &mut leaves);
+        let mut first = 0;
+        for (tree, &leaf) in self.trees.iter().zip(leaves.iter()) {
+            if leaf < 0 {
+                let values = tree.leaf_values(Child(leaf));
+                out[first..].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+            }
+            first = if first + tree.width < self.n_outputs { first + tree.width } else { 0 };
         }
     }
 }
+
+/// Whether a tree counts for a row, by their numbers.
+pub(crate) trait Includes: Fn(usize, usize) -> bool + Copy {}
+
+impl<F: Fn(usize, usize) -> bool + Copy> Includes for F {}
 
 impl Tree {
     /// Adds each row's leaf to `out`, whose rows are `stride` apart. A row without one is skipped.
@@ -142,5 +205,11 @@ impl Tree {
 }
 
 pub(super) fn any_missing<T: Real>(values: &[T]) -> bool {
-    values.iter().fold(false, |any, value| any | value.is_nan())
+    simd::dispatch!(simd::level(), _ => {
+        let mut any = false;
+        for value in values {
+            any |= value.is_nan();
+        }
+        any
+    })
 }

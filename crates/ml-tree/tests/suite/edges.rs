@@ -3,14 +3,7 @@
 use ml_core::{Csr, ErrorKind, Features, Fitted, file};
 use ml_tree::*;
 
-fn column(values: &[f64]) -> Features<'_> {
-    Features::row_major(values, values.len(), 1).unwrap()
-}
-
-fn thresholds(model: &impl ml_core::Saved) -> Vec<f64> {
-    let file: serde_json::Value = serde_json::from_slice(&file::to_bytes(model).unwrap()).unwrap();
-    serde_json::from_value(file["model"]["sum"]["trees"][0]["threshold"].clone()).unwrap()
-}
+use crate::{column, thresholds};
 
 #[test]
 fn tiny_values_are_split() {

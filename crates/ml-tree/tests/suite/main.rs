@@ -1,11 +1,30 @@
 //! Trees against the contract, brute force, scikit-learn and the inputs that break other libraries.
 
+mod boosting;
 mod brute_force;
 mod contract;
 mod edges;
+mod explanations;
 mod forests;
+mod isolation;
+mod reference;
 
 use ml_core::rand::RngExt;
+use ml_core::{Features, Saved, file};
+
+fn column(values: &[f64]) -> Features<'_> {
+    Features::row_major(values, values.len(), 1).unwrap()
+}
+
+/// The first tree of a model, as it is saved.
+fn first_tree(model: &impl Saved) -> serde_json::Value {
+    let file: serde_json::Value = serde_json::from_slice(&file::to_bytes(model).unwrap()).unwrap();
+    file["model"]["sum"]["trees"][0].clone()
+}
+
+fn thresholds(model: &impl Saved) -> Vec<f64> {
+    serde_json::from_value(first_tree(model)["threshold"].take()).unwrap()
+}
 
 /// Uniform rows, with a smooth value and a noisy class that depend on the first three columns.
 fn waves(n_rows: usize, seed: u64) -> (Vec<[f64; 6]>, Vec<f64>, Vec<u8>) {

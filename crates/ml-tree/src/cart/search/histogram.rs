@@ -1,14 +1,14 @@
 //! Many rows: count them into bins over the node's own span of keys, then score the running sums.
 
 use ml_core::simd::prelude::*;
-use ml_core::simd::{dispatch, f64x8};
+use ml_core::simd::{dispatch, f64x8, u32x16};
 
 use super::tally::{Contest, Tally, counting_from};
 use super::{Cut, LANES, MAX_BINS, Query, Search};
-use crate::cart::node::{Impurity, Node};
-use crate::cart::ranks::Span;
+use crate::cart::codes::Span;
+use crate::cart::node::Node;
 
-/// Planes a power of two apart would compete for the same sets of the cache.
+/// The bins of one channel, and a few to spare.
 pub(super) const PLANE: usize = MAX_BINS + LANES;
 
 impl Search {
@@ -19,7 +19,7 @@ impl Search {
         allowed: Span,
         max_bins: usize,
     ) -> Option<Cut> {
-        let Query { node, samples, keys, span, .. } = *query;
+        let Query { node, keys, span, .. } = *query;
         let step = (span.high - span.low).div_ceil(max_bins as u32 - 1).next_power_of_two();
         // Rounding up gives the lowest key, often "zero" or "missing", a bin of its own.
         let (shift, offset) = (step.trailing_zeros(), (step - 1).wrapping_sub(span.low));
@@ -30,19 +30,29 @@ impl Search {
         }
 
         self.start_planes(node);
+        if self.spare_keys.len() < keys.len() {
+            self.spare_keys.resize(keys.len(), 0);
+        }
+        let slots = &mut self.spare_keys[..keys.len()];
+        dispatch!(self.level, simd => {
+            // Often most rows have the lowest key. They take turns in the spare bins, so that no
+            // addition has to wait for the one before.
+            let spare = u32x16::from_fn(simd, |lane| (MAX_BINS + lane % LANES) as u32);
+            for start in (0..keys.len()).step_by(16).map(|start| start.min(keys.len() - 16)) {
+                let keys = u32x16::from_slice(simd, &keys[start..start + 16]);
+                let bins = keys.simd_eq(span.low).select(spare, (keys + offset) >> shift);
+                bins.store_slice(&mut slots[start..start + 16]);
+            }
+        });
         let planes = self.bins.as_chunks_mut::<PLANE>().0;
-        if let ([weights, residuals, ..], Impurity::Variance) = (&mut *planes, node.impurity) {
-            for ((&key, sample), residual) in keys.iter().zip(samples).zip(&node.residuals) {
-                weights[bin(key) as u8 as usize] += sample.weight;
-                residuals[bin(key) as u8 as usize] += residual;
-            }
-        } else {
-            for (plane, channel) in planes.iter_mut().zip(&node.channels) {
-                let run = channel.samples.clone();
-                for (&key, sample) in keys[run.clone()].iter().zip(&samples[run]) {
-                    plane[bin(key) as u8 as usize] += sample.weight;
-                }
-            }
+        for (plane, channel) in planes.iter_mut().zip(&node.channels) {
+            let (slots, amounts) = node.run(channel, slots);
+            slots.iter().zip(amounts).for_each(|(&slot, amount)| plane[slot as usize] += amount);
+        }
+        for (plane, carry) in planes.iter_mut().zip(&mut self.carries[..node.channels.len()]) {
+            let [a, b, c, d, e, f, g, h] =
+                std::mem::take(&mut plane.as_chunks_mut().0[MAX_BINS / LANES]);
+            *carry = ((a + b) + (c + d)) + ((e + f) + (g + h));
         }
         let (score, cut) = self.score_bins(query, bin(span.high) as usize + 1, first, last)?;
         Some(Cut { score, key: span.low + (cut << shift), step })

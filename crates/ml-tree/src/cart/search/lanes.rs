@@ -5,7 +5,7 @@ use ml_core::simd::{dispatch, f64x8};
 
 use super::tally::{Contest, Tally, counting_from};
 use super::{Cut, LANES, Query, Search};
-use crate::cart::ranks::Span;
+use crate::cart::codes::Span;
 
 impl Search {
     pub(super) fn in_lanes(&mut self, query: &Query<'_>, allowed: Span) -> Option<Cut> {
@@ -59,20 +59,11 @@ fn score_cuts<S: Simd, const N: usize>(
     cuts: [f64x8<S>; N],
     contest: &mut Contest<'_, S>,
 ) {
-    let Query { node, samples, .. } = *query;
+    let node = query.node;
     let mut tallies = [Tally::new(simd); N];
     for (index, channel) in node.channels.iter().enumerate() {
-        let keys = &keys[channel.samples.clone()];
-        let left = if node.sums_residuals(index) {
-            sums_left_of(simd, cuts, keys, node.residuals.iter().copied())
-        } else {
-            sums_left_of(
-                simd,
-                cuts,
-                keys,
-                samples[channel.samples.clone()].iter().map(|s| s.weight),
-            )
-        };
+        let (keys, amounts) = node.run(channel, keys);
+        let left = sums_left_of(simd, cuts, keys, amounts);
         for at in 0..N {
             tallies[at].add(simd, node, index, left[at]);
         }
@@ -87,11 +78,11 @@ fn sums_left_of<S: Simd, const N: usize>(
     simd: S,
     cuts: [f64x8<S>; N],
     keys: &[f64],
-    amounts: impl Iterator<Item = f64>,
+    amounts: &[f64],
 ) -> [f64x8<S>; N] {
     let zero = f64x8::splat(simd, 0.0);
     let mut sums = [zero; N];
-    for (&key, amount) in keys.iter().zip(amounts) {
+    for (&key, &amount) in keys.iter().zip(amounts) {
         for at in 0..N {
             sums[at] += cuts[at].simd_ge(key).select(f64x8::splat(simd, amount), zero);
         }

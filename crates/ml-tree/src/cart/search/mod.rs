@@ -7,13 +7,15 @@
 
 mod histogram;
 mod lanes;
+mod refine;
 mod sorted;
 mod tally;
 
 use ml_core::simd::{self, Level};
 
-use super::node::{Node, Sample};
-use super::ranks::Span;
+pub(super) use self::tally::Tally;
+use super::codes::Span;
+use super::node::Node;
 
 /// Cuts are scored in vectors of this many.
 const LANES: usize = 8;
@@ -37,20 +39,19 @@ pub(super) struct Cut {
 #[derive(Clone, Copy)]
 pub(super) struct Query<'a> {
     pub(super) node: &'a Node,
-    pub(super) samples: &'a [Sample],
     /// The key of each sample.
     pub(super) keys: &'a [u32],
     pub(super) span: Span,
     /// A cut that scores no more than this is of no interest.
     pub(super) to_beat: f64,
-    /// Whether a large node may be searched on a grid.
-    pub(super) allows_grid: bool,
 }
 
 /// The buffers of one thread.
 pub(super) struct Search {
     level: Level,
     min_samples_leaf: usize,
+    /// Whether a large node may be searched on a grid.
+    allows_grid: bool,
     /// A plane of bins for each channel. All zeros between searches.
     bins: Vec<f64>,
     /// For each channel, the sum of the bins that have been scored.
@@ -59,13 +60,16 @@ pub(super) struct Search {
     spare_keys: Vec<u32>,
     items: [Vec<u64>; 2],
     board: tally::Board,
+    window: Option<Box<refine::Window>>,
 }
 
 impl Search {
-    pub(super) fn new(min_samples_leaf: usize) -> Self {
+    pub(super) fn new(min_samples_leaf: usize, allows_grid: bool) -> Self {
         Self {
             level: simd::level(),
             min_samples_leaf,
+            allows_grid,
+            window: Default::default(),
             bins: Vec::new(),
             carries: Vec::new(),
             wide_keys: Vec::new(),
@@ -79,10 +83,15 @@ impl Search {
     #[inline]
     pub(super) fn best_cut(&mut self, query: &Query<'_>) -> Option<Cut> {
         let allowed = self.allowed_cuts(query)?;
+        self.best_allowed(query, allowed, self.allows_grid)
+    }
+
+    #[inline]
+    fn best_allowed(&mut self, query: &Query<'_>, allowed: Span, allows_grid: bool) -> Option<Cut> {
         let (n_rows, n_keys) = (query.keys.len(), (query.span.high - query.span.low) as usize + 1);
         if n_rows <= FEW_ROWS || n_keys <= LANES + 1 {
             self.in_lanes(query, allowed)
-        } else if query.allows_grid {
+        } else if allows_grid {
             self.in_histogram(query, allowed, (n_rows / 2).clamp(FEW_ROWS, MAX_BINS))
         } else if n_keys <= MAX_BINS {
             self.in_histogram(query, allowed, MAX_BINS)
@@ -114,6 +123,7 @@ mod tests {
 
     use super::*;
     use crate::Criterion;
+    use crate::cart::node::Sample;
     use crate::cart::{Goal, Grower, Limits, Thresholds};
 
     #[test]
@@ -131,11 +141,11 @@ mod tests {
                 Grower::new(x, goal, Limits::default(), Thresholds::Exact, &Context::new());
             let mut node = Node::default();
             assert!(node.load(&grower.unwrap(), &samples));
-            let (node, samples, keys, to_beat) = (&node, &samples, &keys, f64::NEG_INFINITY);
-            let query = Query { node, samples, keys, span, to_beat, allows_grid: false };
+            let (node, keys, to_beat) = (&node, &keys, f64::NEG_INFINITY);
+            let query = Query { node, keys, span, to_beat };
             let mut cuts = Vec::new();
             for level in simd::levels() {
-                let mut search = Search { level, ..Search::new(5) };
+                let mut search = Search { level, ..Search::new(5, false) };
                 let allowed = search.allowed_cuts(&query).unwrap();
                 cuts.push(search.in_lanes(&query, allowed).unwrap());
                 cuts.push(search.in_histogram(&query, allowed, MAX_BINS).unwrap());

@@ -3,19 +3,19 @@
 
 use super::histogram::PLANE;
 use super::{Cut, MAX_BINS, Query, Search};
+use crate::cart::codes::Span;
 use crate::cart::node::Impurity;
-use crate::cart::ranks::Span;
 
 const MAX_DIGIT_BITS: u32 = 11;
 
 impl Search {
     pub(super) fn in_order(&mut self, query: &Query<'_>, allowed: Span) -> Option<Cut> {
-        let Query { node, samples, span, .. } = *query;
+        let Query { node, span, .. } = *query;
         self.start_planes(node);
         sort(query.keys, span, &mut self.items);
         let key = |item: u64| span.low + (item >> 32) as u32;
         let (mut best, mut query, mut next) = (None, *query, 0);
-        while next < samples.len() {
+        while next < query.keys.len() {
             let mut keys = [key(self.items[0][next]); MAX_BINS];
             let (mut bin, mut previous) = (0, keys[0]);
             for &item in &self.items[0][next..] {
@@ -26,12 +26,12 @@ impl Search {
                 (bin, previous, next) = (new_bin, key(item), next + 1);
                 keys[bin] = previous;
                 let place = item as u32 as usize;
-                if node.impurity == Impurity::Variance {
-                    self.bins[bin] += samples[place].weight;
-                    self.bins[PLANE + bin] += node.residuals[place];
+                if node.scoring.impurity == Impurity::Variance {
+                    self.bins[bin] += node.amounts[place];
+                    self.bins[PLANE + bin] += node.amounts[query.keys.len() + place];
                 } else {
-                    let channel = node.channel_of_class[samples[place].class as usize];
-                    self.bins[channel as usize * PLANE + bin] += samples[place].weight;
+                    let channel = node.channels.partition_point(|c| c.samples.end <= place);
+                    self.bins[channel * PLANE + bin] += node.amounts[place];
                 }
             }
             let keys = &keys[..=bin];

@@ -2,40 +2,41 @@
 //!
 //! A score is minus the children's weighted impurity, up to a constant of the node.
 
+use ml_core::simd::f64x8;
 use ml_core::simd::prelude::*;
-use ml_core::simd::{f64x8, u64x8};
 
 use super::{LANES, MAX_BINS, Query};
 use crate::cart::node::{Impurity, Node};
+use crate::logarithm::ln;
 
 /// A side's weight is known only to this share of the node's, so no less is divided by.
 const LEAST_WEIGHT: f64 = f64::EPSILON;
 
 #[derive(Clone, Copy)]
-pub(super) struct Tally<S: Simd> {
+pub(in crate::cart) struct Tally<S: Simd> {
     weights: [f64x8<S>; 2],
     terms: [f64x8<S>; 2],
 }
 
 impl<S: Simd> Tally<S> {
     #[inline(always)]
-    pub(super) fn new(simd: S) -> Self {
+    pub(in crate::cart) fn new(simd: S) -> Self {
         let zero = f64x8::splat(simd, 0.0);
         Self { weights: [zero; 2], terms: [zero; 2] }
     }
 
     /// Takes in one channel, given its sum to the left of each cut.
     #[inline(always)]
-    pub(super) fn add(&mut self, simd: S, node: &Node, channel: usize, left: f64x8<S>) {
+    pub(in crate::cart) fn add(&mut self, simd: S, node: &Node, channel: usize, left: f64x8<S>) {
         let right = f64x8::splat(simd, node.channels[channel].total) - left;
-        let (left, right) = (left * node.scale, right * node.scale);
-        if node.sums_residuals(channel) {
+        let (left, right) = (left * node.scoring.scale, right * node.scoring.scale);
+        if node.scoring.impurity == Impurity::Variance && channel == 1 {
             self.terms = [left * left, right * right];
             return;
         }
         let right = right.max(0.0);
         self.weights = [self.weights[0] + left, self.weights[1] + right];
-        match node.impurity {
+        match node.scoring.impurity {
             Impurity::Gini => {
                 self.terms =
                     [left.mul_add(left, self.terms[0]), right.mul_add(right, self.terms[1])];
@@ -46,9 +47,9 @@ impl<S: Simd> Tally<S> {
     }
 
     #[inline(always)]
-    pub(super) fn scores(self, simd: S, node: &Node) -> f64x8<S> {
+    pub(in crate::cart) fn scores(self, simd: S, node: &Node) -> f64x8<S> {
         let [left, right] = self.weights;
-        if node.impurity == Impurity::Entropy {
+        if node.scoring.impurity == Impurity::Entropy {
             return self.terms[0] - x_ln_x(simd, left) - x_ln_x(simd, right);
         }
         let (left, right) = (left.max(LEAST_WEIGHT), right.max(LEAST_WEIGHT));
@@ -56,20 +57,11 @@ impl<S: Simd> Tally<S> {
     }
 }
 
-/// `x ln x`, and 0 at 0: with `x = m 2^e` and `m` near 1, `ln m` is a short series in `(m-1)/(m+1)`.
 #[inline(always)]
 fn x_ln_x<S: Simd>(simd: S, x: f64x8<S>) -> f64x8<S> {
-    const TWO_TO_52: f64 = (1u64 << 52) as f64;
-    const LOWEST_M: u64 = std::f64::consts::FRAC_1_SQRT_2.to_bits();
-    let moved: u64x8<S> = x.to_bits() + (1f64.to_bits() - LOWEST_M);
-    let exponent = f64x8::from_bits((moved >> 52) | TWO_TO_52.to_bits()) - (TWO_TO_52 + 1023.0);
-    let m = f64x8::from_bits((moved & ((1 << 52) - 1)) + LOWEST_M);
-    let ratio = (m - 1.0) / (m + 1.0);
-    let mut series = f64x8::splat(simd, 0.0);
-    for odd in [19.0, 17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
-        series = series.mul_add(ratio * ratio, 2.0 / odd);
-    }
-    x * exponent.mul_add(std::f64::consts::LN_2, series * ratio)
+    // Otherwise the compiler works this out for Gini too, to save itself a branch.
+    let x = f64x8::load_array(simd, std::hint::black_box(x.to_array()));
+    x * ln(simd, x)
 }
 
 /// Room for the scores of one pass, and their cuts.
@@ -110,13 +102,14 @@ impl<'a, S: Simd> Contest<'a, S> {
     /// The top score and the lowest cut that ties with it, if it beats the query's.
     #[inline(always)]
     pub(super) fn winner(self, query: &Query<'_>) -> Option<(f64, u32)> {
-        if !self.top.simd_gt(query.to_beat + query.node.slack).any_true() {
+        if !self.top.simd_gt(query.to_beat + query.node.scoring.slack).any_true() {
             return None;
         }
         let top = self.top.reduce_max();
         let mut lowest = f64x8::splat(self.simd, f64::INFINITY);
         for [cuts, scores] in &self.board.0[..self.len] {
-            let ties = f64x8::load_array_ref(self.simd, scores).simd_ge(top - query.node.slack);
+            let ties =
+                f64x8::load_array_ref(self.simd, scores).simd_ge(top - query.node.scoring.slack);
             lowest = ties.select(lowest.min(f64x8::load_array_ref(self.simd, cuts)), lowest);
         }
         Some((top, lowest.reduce_min() as u32))

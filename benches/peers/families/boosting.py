@@ -1,0 +1,121 @@
+"""Gradient boosting and isolation forest."""
+
+from typing import Any
+
+import numpy as np
+
+import inputs
+from harness import (
+    ACCURACY,
+    R2,
+    THREADS,
+    Data,
+    Input,
+    Job,
+    Quality,
+    Row,
+    Settings,
+    recipe,
+)
+
+LIKE_LIGHTGBM: Settings = {
+    "n_estimators": 100,
+    "learning_rate": 0.1,
+    "max_leaves": 31,
+    "max_depth": 0,
+    "grow_policy": "lossguide",
+    "tree_method": "hist",
+    "n_jobs": THREADS,
+}
+
+
+@recipe
+def heavy_tailed(rows: int, cols: int) -> Data:
+    """A log-normal target whose largest values are hundreds of times its median."""
+    random = np.random.default_rng(0)
+    x = random.standard_normal((inputs.with_test(rows), cols)).astype(np.float32)
+    y = np.exp(x[:, 0] + x[:, 1] * np.sin(2 * x[:, 2]) + 0.3 * random.standard_normal(len(x)))
+    return inputs.split(x, y, rows)
+
+
+@recipe
+def rare_positives(rows: int, cols: int) -> Data:
+    """One row in a hundred is positive."""
+    random = np.random.default_rng(0)
+    x = random.standard_normal((inputs.with_test(rows), cols)).astype(np.float32)
+    risk = x[:, 0] + x[:, 1] * x[:, 2] + np.abs(x[:, 3]) + random.logistic(size=len(x))
+    return inputs.split(x, (risk > np.quantile(risk, 0.99)).astype(np.int32), rows)
+
+
+@recipe
+def strays(rows: int, cols: int) -> Data:
+    """Gaussian rows, of which one in fifty is spread more widely and labelled 1."""
+    random = np.random.default_rng(0)
+    y = (random.random(inputs.with_test(rows)) < 0.02).astype(np.int32)
+    x = random.standard_normal((len(y), cols)) * (1 + y[:, None])
+    return inputs.split(x.astype(np.float32), y, rows)
+
+
+def auc(data: Data, _: Settings, scores: Any) -> float:
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(data.y_test, scores))
+
+
+AUC = Quality("AUC", auc)
+
+
+def row(name: str, source: Input, quality: Quality) -> Row:
+    def job(data: Data, classifier: Any, regressor: Any, settings: Settings, **fit: Any) -> Job:
+        estimator = regressor if quality is R2 else classifier
+
+        def predict(model: Any) -> Any:
+            if quality is AUC:
+                return model.predict_proba(data.x_test)[:, 1]
+            return model.predict(data.x_test)
+
+        return Job(lambda: estimator(**settings).fit(data.x, data.y, **fit), predict)
+
+    def lightgbm(data: Data, _: Settings) -> Job:
+        from lightgbm import LGBMClassifier, LGBMRegressor
+
+        settings = {"n_jobs": THREADS, "verbose": -1}
+        marks = list(data.categorical)
+        return job(data, LGBMClassifier, LGBMRegressor, settings, categorical_feature=marks)
+
+    def xgboost(data: Data, _: Settings) -> Job:
+        from xgboost import XGBClassifier, XGBRegressor
+
+        return job(data, XGBClassifier, XGBRegressor, LIKE_LIGHTGBM)
+
+    def hessboost(data: Data, _: Settings) -> Job:
+        from hessboost.sklearn import HessboostClassifier, HessboostRegressor
+
+        return job(data, HessboostClassifier, HessboostRegressor, LIKE_LIGHTGBM)
+
+    ours = "regressor" if quality is R2 else "chances" if quality is AUC else "classifier"
+    return Row(f"boosting-{name}", source, ours, {}, quality, [lightgbm, xgboost, hessboost])
+
+
+def sklearn(data: Data, _: Settings) -> Job:
+    from sklearn.ensemble import IsolationForest
+
+    def fit() -> Any:
+        return IsolationForest(n_jobs=THREADS, random_state=0).fit(data.x)
+
+    return Job(fit, lambda model: -model.score_samples(data.x_test))
+
+
+ROWS = [
+    row("classes", inputs.classes(800_000, 30), ACCURACY),
+    row("small", inputs.classes(1_000, 20), AUC),
+    row("adult", inputs.adult(one_hot=False), AUC),
+    row("spambase", inputs.spambase(), AUC),
+    row("letter", inputs.letter(), ACCURACY),
+    row("housing", inputs.housing(), R2),
+    row("heavy-tailed", heavy_tailed(200_000, 10), R2),
+    row("rare", rare_positives(200_000, 10), AUC),
+    row("wide", inputs.classes(10_000, 300), AUC),
+    Row("isolation-large", strays(400_000, 20), "isolation", {}, AUC, [sklearn]),
+    Row("isolation-small", strays(4_000, 20), "isolation", {}, AUC, [sklearn]),
+]

@@ -1,0 +1,135 @@
+//! The best split of each column.
+//!
+//! Missing values and categories come down to giving the rows other keys, and running the same search
+//! on those.
+
+use std::hint::select_unpredictable;
+
+use super::categories::{self, Categories};
+use super::codes::{MISSING, Span, Strips};
+use super::node::Sample;
+use super::search::{Cut, Query, Search};
+use super::splitter::{Ask, BATCH, DraftTest, Offer, Splitter, partition};
+use super::{Grower, Thresholds};
+
+/// Which codes go left.
+pub(super) enum Plan {
+    /// Those up to the cut. `missing_right` is `None` if the node has no missing value.
+    UpTo { cut: Cut, missing_right: Option<bool> },
+    /// These, in rising order. [`MISSING`] is never among them.
+    Listed(Vec<u32>),
+}
+
+pub(super) struct BestSplitter<'a> {
+    grower: &'a Grower<'a>,
+    strips: Strips,
+    search: Search,
+    keys: Vec<u32>,
+    categories: Categories,
+}
+
+impl<'a> Splitter<'a> for BestSplitter<'a> {
+    type Plan = Plan;
+
+    fn new(grower: &'a Grower<'a>) -> Self {
+        let (strips, keys, categories) = Default::default();
+        let search =
+            Search::new(grower.limits.min_samples_leaf, grower.thresholds == Thresholds::Grid);
+        Self { grower, strips, search, keys, categories }
+    }
+
+    fn batch_size(&self) -> usize {
+        if self.grower.codes.is_tiled { BATCH } else { 1 }
+    }
+
+    #[inline]
+    fn load(&mut self, features: &[usize], ask: Ask<'_>) {
+        self.strips.gather(&self.grower.codes, features, ask.node, ask.samples);
+    }
+
+    #[inline]
+    fn offer(&mut self, lane: usize, ask: Ask<'_>, to_beat: f64) -> Offer<Plan> {
+        let (feature, keys, span) = self.strips.lane(lane);
+        if span.low == span.high {
+            return Offer::Constant;
+        }
+        let query = Query { node: ask.node, keys, span, to_beat };
+        let (search, spare) = (&mut self.search, &mut self.keys);
+        let mut best = Offer::Nothing;
+        let mut to_beat = to_beat;
+        if self.grower.is_categorical[feature] {
+            self.categories.count(&query);
+            for channel in categories::leading_channels(ask.node, self.categories.len()) {
+                let ordered = Query { to_beat, ..self.categories.order(&query, channel, spare) };
+                if let Some(cut) = search.best_cut(&ordered) {
+                    best = Offer::Split(cut.score, Plan::Listed(self.categories.listed(cut.key)));
+                    to_beat = cut.score;
+                }
+            }
+        } else if span.low == MISSING {
+            for side in [false, true] {
+                if let Some(cut) =
+                    search.best_cut(&Query { to_beat, ..place_missing(query, side, spare) })
+                {
+                    best = Offer::Split(cut.score, Plan::UpTo { cut, missing_right: Some(side) });
+                    to_beat = cut.score;
+                }
+            }
+        } else if let Some(cut) = search.best_cut(&query) {
+            best = Offer::Split(cut.score, Plan::UpTo { cut, missing_right: None });
+        }
+        best
+    }
+
+    #[inline]
+    fn refine(&mut self, lane: usize, ask: Ask<'_>, score: &mut f64, plan: &mut Plan) {
+        let Plan::UpTo { cut: cut @ Cut { step: 2.., .. }, missing_right } = plan else { return };
+        let (_, keys, span) = self.strips.lane(lane);
+        let query = Query { node: ask.node, keys, span, to_beat: f64::NEG_INFINITY };
+        let query = missing_right.map_or(query, |side| place_missing(query, side, &mut self.keys));
+        *cut = self.search.refine(&query, *cut);
+        *score = cut.score;
+    }
+
+    fn apply(
+        &mut self,
+        lane: usize,
+        plan: Plan,
+        samples: &mut [Sample],
+        spare: &mut Vec<Sample>,
+    ) -> (usize, DraftTest) {
+        let (_, codes, _) = self.strips.lane(lane);
+        match plan {
+            Plan::UpTo { cut, missing_right } => {
+                // Subtracting one wraps the missing code round to the highest.
+                let shift = u32::from(missing_right == Some(true));
+                let last_left = u64::from(cut.key - shift) << 32 | u64::from(u32::MAX);
+                // The nearest code on each side, with its row in the low half.
+                let (mut below, mut above) = (0, u64::MAX);
+                let n_left = partition(samples, codes, spare, |code, row| {
+                    let mark = u64::from(code.wrapping_sub(shift)) << 32 | u64::from(row);
+                    let is_left = mark <= last_left;
+                    below = below.max(select_unpredictable(is_left, mark, 0));
+                    above = above.min(select_unpredictable(is_left, u64::MAX, mark));
+                    is_left
+                });
+                (n_left, DraftTest::Between { rows: [below as u32, above as u32], missing_right })
+            }
+            Plan::Listed(mut listed) => {
+                let n_left =
+                    partition(samples, codes, spare, |code, _| listed.binary_search(code).is_ok());
+                listed.iter_mut().for_each(|code| *code -= 1);
+                (n_left, DraftTest::OneOf(listed))
+            }
+        }
+    }
+}
+
+/// Gives missing values the highest key, or one below the lowest, which also tries them on their own.
+fn place_missing<'a>(query: Query<'a>, on_right: bool, keys: &'a mut Vec<u32>) -> Query<'a> {
+    let below_all = query.keys.iter().fold(u32::MAX, |low, code| low.min(code.wrapping_sub(1)));
+    let missing = if on_right { query.span.high } else { below_all };
+    keys.clear();
+    keys.extend(query.keys.iter().map(|&code| if code == MISSING { missing } else { code }));
+    Query { keys, span: Span { low: below_all + u32::from(on_right), ..query.span }, ..query }
+}

@@ -1,0 +1,144 @@
+//! Draws a node's columns, and chooses among their splits.
+
+use ml_core::{Context, Result};
+use rayon::prelude::*;
+
+use super::Grower;
+use super::node::Scoring;
+use super::splitter::{Ask, Offer, Splitter};
+
+/// A node of fewer cells than this is not worth sharing between threads.
+pub(super) const MIN_PARALLEL_CELLS: usize = 1 << 15;
+
+/// The winning split. Its column is loaded in `lane`.
+pub(super) struct Choice<P> {
+    pub(super) feature: usize,
+    pub(super) lane: usize,
+    pub(super) score: f64,
+    pub(super) plan: P,
+}
+
+/// The buffers of one thread.
+pub(super) struct Chooser<'a, S> {
+    grower: &'a Grower<'a>,
+    context: &'a Context,
+    pub(super) splitter: S,
+    /// Column numbers, in order between nodes, and the swaps that shuffle them.
+    deck: Vec<usize>,
+    swaps: Vec<usize>,
+    drawn: Vec<usize>,
+    /// The columns that are constant in this node's ancestors, and so need not be read again.
+    constants: Vec<usize>,
+    is_constant: Vec<bool>,
+}
+
+impl<'a, S: Splitter<'a>> Chooser<'a, S> {
+    pub(super) fn new(grower: &'a Grower<'a>, context: &'a Context) -> Self {
+        let (swaps, drawn, constants) = Default::default();
+        let (deck, is_constant) =
+            ((0..grower.x.n_cols()).collect(), vec![false; grower.x.n_cols()]);
+        Self {
+            grower,
+            context,
+            splitter: S::new(grower),
+            deck,
+            swaps,
+            drawn,
+            constants,
+            is_constant,
+        }
+    }
+
+    pub(super) fn n_constants(&self) -> usize {
+        self.constants.len()
+    }
+
+    /// Keeps only the first `count` constant columns: those that an ancestor of the next node knew.
+    pub(super) fn keep_constants(&mut self, count: usize) {
+        self.constants.drain(count..).for_each(|feature| self.is_constant[feature] = false);
+    }
+
+    /// The best split among `max_features` random columns, or more if those are all constant.
+    /// Of columns that tie, the first drawn wins.
+    pub(super) fn choose(
+        &mut self,
+        ask: Ask<'_>,
+        in_parallel: bool,
+    ) -> Result<Option<Choice<S::Plan>>> {
+        let (mut best, mut dice) = (None, ask.dice);
+        let (mut wanted, mut any_varies) = (self.grower.limits.max_features, false);
+        while !any_varies && self.swaps.len() < self.deck.len() {
+            self.drawn.clear();
+            for place in self.swaps.len()..self.swaps.len() + wanted {
+                self.swaps.push(place + dice.below(self.deck.len() - place));
+                self.deck.swap(place, self.swaps[place]);
+                self.drawn
+                    .extend(Some(self.deck[place]).filter(|&feature| !self.is_constant[feature]));
+            }
+            let n_constants = self.constants.len();
+            best = self.best_of_drawn(ask, in_parallel)?;
+            (wanted, any_varies) = (1, self.constants.len() - n_constants < self.drawn.len());
+        }
+        while let Some(other) = self.swaps.pop() {
+            self.deck.swap(self.swaps.len(), other);
+        }
+        Ok(best)
+    }
+
+    fn best_of_drawn(
+        &mut self,
+        ask: Ask<'_>,
+        in_parallel: bool,
+    ) -> Result<Option<Choice<S::Plan>>> {
+        let is_shared = in_parallel && ask.samples.len() * self.drawn.len() >= MIN_PARALLEL_CELLS;
+        let mut shared =
+            if is_shared { self.offers_in_parallel(ask)? } else { Vec::new() }.into_iter();
+        let (mut best, mut to_beat, mut is_loaded) = (None, f64::NEG_INFINITY, false);
+        let Scoring { perfect, slack, .. } = ask.node.scoring;
+        'batches: for batch in self.drawn.chunks(self.splitter.batch_size()) {
+            self.context.check()?;
+            if !is_shared {
+                self.splitter.load(batch, ask);
+                is_loaded = false;
+            }
+            for (lane, &feature) in batch.iter().enumerate() {
+                match shared.next().unwrap_or_else(|| self.splitter.offer(lane, ask, to_beat)) {
+                    Offer::Constant => {
+                        self.is_constant[feature] = true;
+                        self.constants.push(feature);
+                    }
+                    Offer::Split(score, plan) if score > to_beat + slack => {
+                        best = Some(Choice { feature, lane, score, plan });
+                        (to_beat, is_loaded) = (score, !is_shared);
+                        if score + slack / 2.0 >= perfect {
+                            break 'batches;
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+        if let (Some(best), false) = (&mut best, is_loaded) {
+            self.splitter.load(&[best.feature], ask);
+            best.lane = 0;
+        }
+        Ok(best)
+    }
+
+    fn offers_in_parallel(&self, ask: Ask<'_>) -> Result<Vec<Offer<S::Plan>>> {
+        let Self { grower, context, .. } = *self;
+        let offers = |features: &[usize]| {
+            let (mut splitter, mut offers) = (S::new(grower), Vec::new());
+            for batch in features.chunks(splitter.batch_size()) {
+                context.check()?;
+                splitter.load(batch, ask);
+                offers.extend(
+                    (0..batch.len()).map(|lane| splitter.offer(lane, ask, f64::NEG_INFINITY)),
+                );
+            }
+            Ok(offers)
+        };
+        let shares = self.drawn.par_chunks(self.drawn.len().div_ceil(rayon::current_num_threads()));
+        Ok(shares.map(offers).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+}
