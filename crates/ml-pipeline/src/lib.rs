@@ -20,7 +20,9 @@ pub use models::{
 };
 pub use pipeline::Pipeline;
 pub use prepared::{Needs, Prepared, PreparedModel, Scalable, Scale, Scaling, Steps, Units};
-pub use table_model::{ClassPredictions, Learned, Prediction, Predictions, TableModel};
+pub use table_model::{
+    ClassPredictions, Contributions, Learned, Prediction, Predictions, TableModel,
+};
 pub use task::Task;
 pub use {
     ml_bayes as bayes, ml_data as data, ml_ensemble as ensemble, ml_eval as eval,

@@ -7,11 +7,13 @@ use ml_pipeline::ml_core::{ensure, file};
 use ml_pipeline::{Reader, Result, TableModel};
 
 use crate::args::{self, FormatArgs};
+use crate::output::predictions::Extras;
 use crate::output::{Output, notice, predictions, progress};
 
 const EXAMPLES: &str = "Examples:
   ml predict plan.json new.csv > plans.csv
-  ml predict plan.json new.csv --proba --keep customer_id";
+  ml predict plan.json new.csv --proba --keep customer_id
+  ml predict plan.json new.csv --explain";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -23,6 +25,9 @@ pub(crate) struct Predict {
     /// Add a proba_CLASS column for each class
     #[arg(long)]
     proba: bool,
+    /// Add what each column contributes to the prediction (trees, forests and boosting)
+    #[arg(long)]
+    explain: bool,
     /// Copy these columns of DATA ahead of the predictions
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     keep: Vec<String>,
@@ -45,8 +50,12 @@ impl Predict {
         let predicted = output
             .time("predict", || progress::show("predicting", |_| model.predict_prepared(&x)))?;
 
+        let explain = || progress::show("explaining", |_| model.contributions(&table));
+        let contributions = self.explain.then(|| output.time("explain", explain)).transpose()?;
+        let extras = Extras { probabilities: self.proba, contributions: contributions.as_ref() };
+
         let write = |out: &mut dyn std::io::Write| {
-            predictions::write_csv(out, table.n_rows(), &copied, &predicted, self.proba)
+            predictions::write_csv(out, table.n_rows(), &copied, &predicted, extras)
         };
         match &self.out {
             Some(path) => file::write(path, write)?,
@@ -54,7 +63,7 @@ impl Predict {
             None => write(output.raw())?,
         }
         if output.is_json() {
-            output.json(predictions::to_json(&predicted, self.proba))?;
+            output.json(predictions::to_json(&predicted, extras))?;
         }
         Ok(())
     }

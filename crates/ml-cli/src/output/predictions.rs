@@ -4,14 +4,21 @@ use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use ml_pipeline::Predictions;
 use ml_pipeline::data::{Categories, Column};
+use ml_pipeline::{Contributions, Predictions};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 /// Rows are formatted on all threads, this many to a piece and `BATCH` between writes.
 const PIECE: usize = 2048;
 const BATCH: usize = 32 * PIECE;
+
+/// What to give beside the predictions.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extras<'a> {
+    pub(crate) probabilities: bool,
+    pub(crate) contributions: Option<&'a Contributions>,
+}
 
 /// One column of output.
 enum Cells<'a> {
@@ -49,7 +56,7 @@ pub(crate) fn write_csv(
     n_rows: usize,
     copied: &[&Column],
     predictions: &Predictions<'_>,
-    with_probabilities: bool,
+    extras: Extras<'_>,
 ) -> io::Result<()> {
     let copies: Vec<Cow<'_, Categories>> =
         copied.iter().map(|column| column.to_categories()).collect();
@@ -59,7 +66,7 @@ pub(crate) fn write_csv(
     match predictions {
         Predictions::Classes(predicted) => {
             columns.push(("prediction".into(), text(&predicted.classes, predicted.labels)));
-            if with_probabilities {
+            if extras.probabilities {
                 let names = predicted.labels.iter().map(|label| format!("proba_{label}")).collect();
                 columns.extend(strided(&predicted.scores, names));
             }
@@ -72,6 +79,10 @@ pub(crate) fn write_csv(
             columns.push(("score".into(), Cells::Numbers(scores, 1)));
             columns.push(("outlier".into(), Cells::Above(scores, *threshold)));
         }
+    }
+    if let Some(Contributions { columns: names, base, values, .. }) = extras.contributions {
+        columns.push(("base".into(), Cells::Numbers(base, 1)));
+        columns.extend(strided(values, names.iter().map(|name| format!("from_{name}")).collect()));
     }
 
     let mut header = csv::Writer::from_writer(Vec::new());
@@ -119,13 +130,13 @@ fn format_rows(
     writer.into_inner().map_err(csv::IntoInnerError::into_error)
 }
 
-pub(crate) fn to_json(predictions: &Predictions<'_>, with_probabilities: bool) -> Value {
+pub(crate) fn to_json(predictions: &Predictions<'_>, extras: Extras<'_>) -> Value {
     let rows = |values: &[f64], width: usize| json!(values.chunks(width).collect::<Vec<_>>());
-    match predictions {
+    let mut object = match predictions {
         Predictions::Classes(predicted) => {
             let mut object =
                 json!({ "predictions": predictions.labels(), "classes": predicted.labels });
-            if with_probabilities {
+            if extras.probabilities {
                 object["probabilities"] = rows(&predicted.scores, predicted.labels.len());
             }
             object
@@ -138,5 +149,10 @@ pub(crate) fn to_json(predictions: &Predictions<'_>, with_probabilities: bool) -
             let n_outliers = scores.iter().filter(|&score| score > threshold).count();
             json!({ "scores": scores, "threshold": threshold, "n_outliers": n_outliers })
         }
+    };
+    if let Some(Contributions { columns, base, values, .. }) = extras.contributions {
+        object["contributions"] =
+            json!({ "columns": columns, "base": base, "values": rows(values, columns.len()) });
     }
+    object
 }

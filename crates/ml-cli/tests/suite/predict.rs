@@ -21,6 +21,32 @@ fn columns_match_by_name_with_the_types_of_training() {
 }
 
 #[test]
+fn contributions_sum_to_what_is_predicted() {
+    let folder = Folder::new();
+    type Link = fn(f64) -> f64;
+    let links: [(&str, Link); 2] =
+        [("forest", |chance| chance), ("boosting", |p| (p / (1.0 - p)).ln())];
+    for (model, link) in links {
+        folder.ml(&format!("train penguins.csv --target sex --skip-missing-target --model {model} --set n_estimators=5 --out m.json"));
+        let out = folder.json("predict m.json penguins.csv --proba --explain");
+        let numbers =
+            |list: &serde_json::Value| serde_json::from_value::<Vec<f64>>(list.clone()).unwrap();
+        for (row, base) in numbers(&out["contributions"]["base"]).into_iter().enumerate() {
+            let chance = numbers(&out["probabilities"][row]).into_iter().fold(0.0, f64::max);
+            let total = base + numbers(&out["contributions"]["values"][row]).iter().sum::<f64>();
+            assert!((total - link(chance)).abs() < 1e-9, "{model}, row {row}");
+        }
+    }
+    assert!(
+        folder
+            .ml("predict m.json penguins.csv --explain")
+            .starts_with("prediction,base,from_species,")
+    );
+    folder.ml("train penguins.csv --target species --model adaboost --out m.json");
+    assert!(folder.run("predict m.json penguins.csv --explain", "").2.contains("not adaboost"));
+}
+
+#[test]
 fn formulas_stay_text_and_numbers_stay_numbers() {
     let folder = trained("x,y\n1,=1+1\n2,-1\n3,\"@a,b\"\n4,plain\n");
     assert_eq!(folder.ml("predict m.json train.csv"), "prediction\n'=1+1\n-1\n\"'@a,b\"\nplain\n");

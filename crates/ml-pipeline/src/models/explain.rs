@@ -1,7 +1,7 @@
 //! What each kind of model can tell about itself.
 
 use ml_data::Feature;
-use ml_tree::{ForestModel, Names, Task, TreeModel};
+use ml_tree::{BoostingModel, ForestModel, Names, Task, TreeModel};
 
 use crate::{Insights, Legend};
 
@@ -27,6 +27,20 @@ pub(super) fn forest<T: Task>(model: &ForestModel<T>, legend: &Legend<'_>) -> In
     Insights {
         importances: legend.by_column(model.feature_importances()),
         figures: Vec::from_iter(model.oob_score().map(|score| ("oob_score", score))),
+        ..Insights::default()
+    }
+}
+
+pub(super) fn boosting<T: Task>(model: &BoostingModel<T>, legend: &Legend<'_>) -> Insights {
+    let rounds = model.n_rounds();
+    let losses = [
+        ("training_loss", model.training_losses()),
+        ("validation_loss", model.validation_losses()),
+    ];
+    let losses = losses.into_iter().filter_map(|(name, curve)| Some((name, *curve.get(rounds)?)));
+    Insights {
+        importances: legend.by_column(model.feature_importances()),
+        figures: [("n_rounds", rounds as f64)].into_iter().chain(losses).collect(),
         ..Insights::default()
     }
 }

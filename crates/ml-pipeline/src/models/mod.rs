@@ -20,8 +20,8 @@ pub(crate) mod settings {
         StackingClassifier, StackingRegressor, VotingClassifier, VotingRegressor,
     };
     pub use ml_tree::{
-        ExtraTreesClassifier, ExtraTreesRegressor, ForestClassifier, ForestRegressor,
-        TreeClassifier, TreeRegressor,
+        BoostingClassifier, BoostingRegressor, ExtraTreesClassifier, ExtraTreesRegressor,
+        ForestClassifier, ForestRegressor, IsolationForest, TreeClassifier, TreeRegressor,
     };
 
     pub use super::ensembles::{ClassMember, ValueMember};
@@ -35,6 +35,8 @@ generate::models! {
         Forest("forest", ForestClassifier) { needs: Needs::NOTHING, explain: explain::forest }
         /// A forest with random thresholds
         ExtraTrees("extra-trees", ExtraTreesClassifier) { needs: Needs::NOTHING, explain: explain::forest }
+        /// Gradient-boosted trees
+        Boosting("boosting", BoostingClassifier) { needs: Needs::NOTHING, explain: explain::boosting }
         /// AdaBoost, by default of trees of depth 1
         AdaBoost("adaboost", AdaBoostClassifier<ClassMember>) {
             needs: Needs::NOTHING,
@@ -72,6 +74,8 @@ generate::models! {
         Forest("forest", ForestRegressor) { needs: Needs::NOTHING, explain: explain::forest }
         /// A forest with random thresholds
         ExtraTrees("extra-trees", ExtraTreesRegressor) { needs: Needs::NOTHING, explain: explain::forest }
+        /// Gradient-boosted trees
+        Boosting("boosting", BoostingRegressor) { needs: Needs::NOTHING, explain: explain::boosting }
         /// AdaBoost, by default of trees of depth 3
         AdaBoost("adaboost", AdaBoostRegressor<ValueMember>) {
             needs: Needs::NOTHING,
@@ -107,5 +111,7 @@ generate::models! {
         Standardize("standardize", StandardScaler) { needs: Needs::NOTHING.plain(), outputs: explain::same_names }
     }
     detectors {
+        /// How few random splits set a row apart
+        IsolationForest("isolation-forest", IsolationForest) { needs: Needs::NOTHING }
     }
 }

@@ -1,9 +1,11 @@
 //! A fitted pipeline: columns, preprocessing and model, saved as one file.
 
+mod contributions;
 mod predict;
 
 use std::path::Path;
 
+pub use contributions::Contributions;
 use ml_core::{Model, Precision, Predictor, Result, Saved, ensure, file};
 use ml_data::{Feature, Levels, NamesOutputs, Reader, Schema};
 pub use predict::{ClassPredictions, Prediction, Predictions};
