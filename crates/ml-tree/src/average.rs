@@ -87,7 +87,12 @@ macro_rules! averaging_model {
             }
         }
 
-        impl ml_core::ClassModel for $model<$crate::Classification> {}
+        impl ml_core::ClassModel for $model<$crate::Classification> {
+            fn write_classes(&self, x: ml_core::Features<'_>, out: &mut [u32]) {
+                self.average.sum.write_largest(x, out);
+            }
+        }
+
         impl ml_core::ValueModel for $model<$crate::Regression> {}
     };
 }

@@ -1,6 +1,6 @@
 //! Trees whose leaf values add up: the predictor of single trees, forests and boosting alike.
 
-use ml_core::{Csr, Dense, Features, Real, Result, ensure, scratch, simd, with_values};
+use ml_core::{Csr, Dense, Features, Real, Result, ensure, math, scratch, simd, with_values};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -100,7 +100,40 @@ impl TreeSum {
     pub(crate) fn write_means(&self, x: Features<'_>, out: &mut [f64]) {
         out.fill(0.0);
         self.add_outputs(x, out);
-        out.iter_mut().for_each(|sum| *sum /= self.trees.len() as f64);
+        if self.trees.len() > 1 {
+            out.iter_mut().for_each(|sum| *sum /= self.trees.len() as f64);
+        }
+    }
+
+    /// Writes the place of the largest mean. A small tree on its own, as AdaBoost's are, settles
+    /// that once for each leaf.
+    pub(crate) fn write_largest(&self, x: Features<'_>, out: &mut [u32]) {
+        let largest_of = |rows: &[f64], out: &mut [u32]| {
+            let places = rows.chunks_exact(self.n_outputs).map(math::argmax);
+            out.iter_mut().zip(places).for_each(|(out, place)| *out = place as u32);
+        };
+        match self.trees.as_slice() {
+            [tree] if tree.values.len() < out.len() * tree.width => {
+                let mut of_leaf = scratch::zeros(tree.values.len() / tree.width);
+                largest_of(&tree.values, &mut of_leaf);
+                let leaves = ml_core::bytemuck::cast_slice_mut(out);
+                with_values!(
+                    x,
+                    |dense| dense.with_row_major(|values| {
+                        let cells = RowMajor { values, n_cols: x.n_cols() };
+                        tree.write_leaves(cells, any_missing(values), leaves);
+                    }),
+                    |csr| tree.write_leaves(csr, true, leaves)
+                );
+                let of_leaf = &*of_leaf;
+                out.iter_mut().for_each(|out| *out = of_leaf[Child(*out as i32).leaf_row()]);
+            }
+            _ => {
+                let mut means = scratch::zeros(out.len() * self.n_outputs);
+                self.write_means(x, &mut means);
+                largest_of(&means, out);
+            }
+        }
     }
 
     /// Adds the leaf values of those trees that `includes` admits, given a tree's and a row's number.
@@ -183,6 +216,10 @@ pub(crate) trait Includes: Fn(usize, usize) -> bool + Copy {}
 impl<F: Fn(usize, usize) -> bool + Copy> Includes for F {}
 
 impl Tree {
+    fn write_leaves(&self, cells: impl Cells, any_missing: bool, leaves: &mut [i32]) {
+        find_leaves(OneTree(self, leaves.len()), cells, any_missing, |_| true, leaves);
+    }
+
     /// Adds each row's leaf to `out`, whose rows are `stride` apart. A row without one is skipped.
     fn add_leaves(&self, leaves: &[i32], out: &mut [f64], stride: usize) {
         let rows = out.chunks_mut(stride).zip(leaves).filter(|(_, leaf)| **leaf < 0);

@@ -111,7 +111,7 @@ proptest! {
     fn numeric_stumps_are_optimal(
         seed: u64,
         n_rows in prop_oneof![2..40usize, 40..130usize, 300..700usize],
-        n_values in prop_oneof![2..12u32, 12..300u32, Just(100_000)],
+        n_values in prop_oneof![Just(2), 2..12u32, 12..300u32, Just(100_000)],
         n_classes in 2..6u8,
     ) {
         Case::new(seed, n_rows, n_values, n_classes, false).check();

@@ -4,18 +4,46 @@ use ml_core::simd::prelude::*;
 use ml_core::simd::{dispatch, f64x8};
 
 use super::tally::{Contest, Tally, counting_from};
-use super::{Cut, LANES, Query, Search};
+use super::{Cut, FEW_ROWS, LANES, Query, Search};
 use crate::cart::codes::Span;
 
 impl Search {
     pub(super) fn in_lanes(&mut self, query: &Query<'_>, allowed: Span) -> Option<Cut> {
         let n_rows = query.keys.len();
+        if allowed.low == allowed.high && n_rows > FEW_ROWS {
+            return dispatch!(self.level, simd => self.score_one_cut(simd, query, allowed.low));
+        }
         // The padding holds older keys. As cuts they are redundant, not wrong.
         if self.wide_keys.len() < n_rows + 2 * LANES {
             self.wide_keys.resize(n_rows + 2 * LANES, 0.0);
         }
         let (score, key) = dispatch!(self.level, simd => self.compare_all(simd, query, allowed))?;
         Some(Cut { score, key, step: 1 })
+    }
+
+    /// With a single cut, as a one-hot column has, the lanes hold rows instead.
+    #[inline(always)]
+    fn score_one_cut<S: Simd>(&mut self, simd: S, query: &Query<'_>, cut: u32) -> Option<Cut> {
+        let (node, mut tally) = (query.node, Tally::new(simd));
+        for (index, channel) in node.channels.iter().enumerate() {
+            let (keys, amounts) = node.run(channel, query.keys);
+            let ((keys, last_keys), (amounts, last_amounts)) =
+                (keys.as_chunks::<LANES>(), amounts.as_chunks::<LANES>());
+            let (zero, last_left) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, f64::from(cut)));
+            let mut sums = zero;
+            for (keys, &amounts) in keys.iter().zip(amounts) {
+                let keys = f64x8::load_array(simd, keys.map(f64::from));
+                sums += last_left.simd_ge(keys).select(f64x8::load_array(simd, amounts), zero);
+            }
+            let mut left = (0..LANES).map(|lane| sums[lane]).sum::<f64>();
+            for (&key, amount) in last_keys.iter().zip(last_amounts) {
+                left += f64::from(key <= cut) * amount;
+            }
+            tally.add(simd, node, index, f64x8::splat(simd, left));
+        }
+        let mut contest = Contest::new(simd, &mut self.board, cut, cut);
+        contest.enter(counting_from(simd, f64::from(cut)), tally.scores(simd, node));
+        contest.winner(query).map(|(score, key)| Cut { score, key, step: 1 })
     }
 
     #[inline(always)]
