@@ -169,6 +169,7 @@ macro_rules! cart_settings {
                     min_impurity_decrease: self.min_impurity_decrease,
                     ccp_alpha: self.ccp_alpha,
                     max_features: self.max_features.of(n_cols)?,
+                    discounts_luck: false,
                 })
             }
         }

@@ -16,8 +16,8 @@ use super::{Grower, Thresholds};
 pub(super) enum Plan {
     /// Those up to the cut. `missing_right` is `None` if the node has no missing value.
     UpTo { cut: Cut, missing_right: Option<bool> },
-    /// These, in rising order. [`MISSING`] is never among them.
-    Listed(Vec<u32>),
+    /// These, in rising order, with the split's full score. [`MISSING`] is never among them.
+    Listed(Vec<u32>, f64),
 }
 
 pub(super) struct BestSplitter<'a> {
@@ -59,10 +59,13 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
         let mut to_beat = to_beat;
         if self.grower.is_categorical[feature] {
             self.categories.count(&query);
+            let discounts = self.grower.limits.discounts_luck;
+            let luck = if discounts { categories::luck(&query, self.categories.len()) } else { 0.0 };
+            to_beat += luck;
             for channel in categories::leading_channels(ask.node, self.categories.len()) {
                 let ordered = Query { to_beat, ..self.categories.order(&query, channel, spare) };
                 if let Some(cut) = search.best_cut(&ordered) {
-                    best = Offer::Split(cut.score, Plan::Listed(self.categories.listed(cut.key)));
+                    best = Offer::Split(cut.score - luck, Plan::Listed(self.categories.listed(cut.key), cut.score));
                     to_beat = cut.score;
                 }
             }
@@ -83,6 +86,9 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
 
     #[inline]
     fn refine(&mut self, lane: usize, ask: Ask<'_>, score: &mut f64, plan: &mut Plan) {
+        if let Plan::Listed(_, full_score) = plan {
+            *score = *full_score;
+        }
         let Plan::UpTo { cut: cut @ Cut { step: 2.., .. }, missing_right } = plan else { return };
         let (_, keys, span) = self.strips.lane(lane);
         let query = Query { node: ask.node, keys, span, to_beat: f64::NEG_INFINITY };
@@ -115,7 +121,7 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
                 });
                 (n_left, DraftTest::Between { rows: [below as u32, above as u32], missing_right })
             }
-            Plan::Listed(mut listed) => {
+            Plan::Listed(mut listed, _) => {
                 let n_left =
                     partition(samples, codes, spare, |code, _| listed.binary_search(code).is_ok());
                 listed.iter_mut().for_each(|code| *code -= 1);

@@ -80,6 +80,18 @@ impl Categories {
     }
 }
 
+/// About what the best split of `n_categories` scores by chance alone, beyond what two would. Unless
+/// this is taken off, a column of many categories wins most nodes with noise.
+pub(super) fn luck(query: &Query<'_>, n_categories: usize) -> f64 {
+    let Node { scoring, channels, amounts, .. } = query.node;
+    let weights = amounts[..query.keys.len()].iter().map(|weight| weight * scoring.scale);
+    let (sum, squares) = weights.fold((0.0, 0.0), |(sum, squares), w| (sum + w, squares + w * w));
+    // Each category's mean explains one row's worth of the impurity, and a split at the median of
+    // those means keeps 2/π of that.
+    let one_row = (scoring.perfect - scoring.baseline) * squares / (sum * sum);
+    std::f64::consts::FRAC_2_PI * one_row * (n_categories - 2) as f64 / (channels.len() - 1) as f64
+}
+
 /// The channels by whose means to order `n_categories`.
 pub(super) fn leading_channels(node: &Node, n_categories: usize) -> impl Iterator<Item = usize> {
     let mut leading = [None; MAX_ORDERS];

@@ -51,7 +51,7 @@ pub(crate) enum Thresholds {
     Random,
 }
 
-/// When to stop splitting, and how many columns to try.
+/// When to stop splitting, and how columns compete.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Limits {
     pub(crate) max_depth: usize,
@@ -61,6 +61,8 @@ pub(crate) struct Limits {
     pub(crate) min_impurity_decrease: f64,
     pub(crate) ccp_alpha: f64,
     pub(crate) max_features: usize,
+    /// Whether a categorical column competes on its gain less what chance would give it.
+    pub(crate) discounts_luck: bool,
 }
 
 /// Training rows made ready for any number of trees.

@@ -54,7 +54,7 @@ pub(super) trait Splitter<'a> {
     /// The split of a loaded column. One that scores no more than `to_beat` may be passed over.
     fn offer(&mut self, lane: usize, ask: Ask<'_>, to_beat: f64) -> Offer<Self::Plan>;
 
-    /// Improves the winning offer, if it was only close to its column's best.
+    /// Gives the winning offer its final plan and true score, if it competed on others.
     fn refine(&mut self, _lane: usize, _ask: Ask<'_>, _score: &mut f64, _plan: &mut Self::Plan) {}
 
     /// Moves the samples that go left to the front, in order, and returns their number.

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use ml_core::{Accepts, Classes, Context, Estimator, Features, Result, ensure, settings};
 
 use super::{ForestModel, Plan};
-use crate::cart::Thresholds;
+use crate::cart::{Limits, Thresholds};
 use crate::settings::{MAX_TREES, cart_settings};
 use crate::{Classification, Regression};
 
@@ -57,7 +57,7 @@ macro_rules! forest {
                     n_estimators: self.n_estimators,
                     bootstrap: self.bootstrap.then_some(self.max_samples),
                     oob_score: self.oob_score,
-                    limits: self.limits(x.n_cols())?,
+                    limits: Limits { discounts_luck: true, ..self.limits(x.n_cols())? },
                     thresholds: thresholds(self),
                     seed: self.seed,
                 };
