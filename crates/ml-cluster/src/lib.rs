@@ -1,0 +1,1 @@
+//! K-means, hierarchical and density clustering, and cluster scores.
