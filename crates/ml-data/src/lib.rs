@@ -8,7 +8,7 @@ mod table;
 mod transform;
 
 #[cfg(feature = "csv")]
-pub use read::{MAX_COLUMNS, Reader};
+pub use read::{MAX_COLUMNS, Reader, baskets};
 pub use schema::{Field, Levels, Schema, Value};
 pub use spelling::DecimalMark;
 pub use table::{Categories, Column, Split, Table};

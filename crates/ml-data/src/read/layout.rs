@@ -9,7 +9,7 @@ use super::MAX_COLUMNS;
 use super::rows::{Dialect, Rows, trim};
 use crate::spelling::{self, DecimalMark};
 
-const SEPARATORS: [u8; 4] = *b",\t;|";
+pub(super) const SEPARATORS: [u8; 4] = *b",\t;|";
 const SAMPLE_ROWS: usize = 100;
 
 /// The separator, and where the text starts after any `sep=` line that names it for Excel.
@@ -54,15 +54,15 @@ pub(super) struct Header {
     pub(super) may_repeat: bool,
 }
 
-struct Row {
-    cells: Vec<String>,
-    line: u32,
-    end: usize,
-    after_gap: bool,
+pub(super) struct Row {
+    pub(super) cells: Vec<String>,
+    pub(super) line: u32,
+    pub(super) end: usize,
+    pub(super) after_gap: bool,
 }
 
 impl Row {
-    fn filled(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn filled(&self) -> impl Iterator<Item = &String> {
         self.cells.iter().filter(|cell| !cell.is_empty())
     }
 
@@ -71,7 +71,7 @@ impl Row {
     }
 }
 
-fn top_rows(text: &[u8], dialect: Dialect, most: usize) -> Vec<Row> {
+pub(super) fn top_rows(text: &[u8], dialect: Dialect, most: usize) -> Vec<Row> {
     let (mut reader, mut rows) = (Rows::new(text, dialect), Vec::<Row>::new());
     while rows.len() < most && reader.advance() {
         if !reader.is_empty() {

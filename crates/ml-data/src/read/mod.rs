@@ -3,6 +3,7 @@
 //! The text is decoded, its header found (`layout`), and the rest cut between rows (`quotes`). Chunks
 //! are parsed in parallel (`body`) into `cells`, and each column is then typed as a whole (`typing`).
 
+pub mod baskets;
 mod body;
 mod cells;
 mod layout;

@@ -199,32 +199,15 @@ impl<'a> Survey<'a> {
         (Categories::new(self.codes.to_vec(), levels), note)
     }
 
-    /// Gives words that differ only in letter case or a full stop their commonest spelling. Codes
-    /// such as `a` and `A`, or `Aa` and `aa`, are too short for that to be safe.
     fn unify(&self, levels: &mut [Option<String>]) -> Option<String> {
-        if levels.len() > MAX_UNIFIED {
-            return None;
-        }
-        let mut order: Vec<usize> = (0..levels.len()).collect();
-        order.sort_by_key(|&code| std::cmp::Reverse(self.counts[code]));
-        let (mut commonest, mut note) = (HashMap::default(), None);
-        for code in order {
-            let Some(level) = &mut levels[code] else { continue };
-            let key = spelling::folded(level.trim_end_matches('.'));
-            let is_word = key.chars().count() > 2 || key == "no";
-            let usual = commonest.entry(key).or_insert_with(|| level.clone());
-            if usual != level {
-                let (name, this, that) = (quoted(self.name), quoted(level), quoted(usual));
-                note.get_or_insert(match is_word {
-                    true => format!("in column {name}, {this} is read as {that} (--categorical keeps them apart)"),
-                    false => format!("column {name} has both {that} and {this}, which count as different"),
-                });
-                if is_word {
-                    level.clone_from(usual);
-                }
-            }
-        }
-        note
+        let twins = unify(levels, &self.counts)?;
+        let (name, this, that) = (quoted(self.name), quoted(&twins.rare), quoted(&twins.usual));
+        Some(match twins.are_merged {
+            true => format!(
+                "in column {name}, {this} is read as {that} (--categorical keeps them apart)"
+            ),
+            false => format!("column {name} has both {that} and {this}, which count as different"),
+        })
     }
 
     /// Says why a column that is mostly numbers is categories.
@@ -239,4 +222,35 @@ impl<'a> Survey<'a> {
             self.line(word, setting)
         ))
     }
+}
+
+/// Two spellings that differ only in letter case or a full stop.
+pub(super) struct Twins {
+    pub(super) rare: String,
+    pub(super) usual: String,
+    pub(super) are_merged: bool,
+}
+
+/// Gives such words their commonest spelling, and returns the first pair. Codes such as `a` and `A`,
+/// or `Aa` and `aa`, are too short for that to be safe.
+pub(super) fn unify(levels: &mut [Option<String>], counts: &[usize]) -> Option<Twins> {
+    if levels.len() > MAX_UNIFIED {
+        return None;
+    }
+    let mut order: Vec<usize> = (0..levels.len()).collect();
+    order.sort_by_key(|&code| std::cmp::Reverse(counts[code]));
+    let (mut commonest, mut twins) = (HashMap::default(), None);
+    for code in order {
+        let Some(level) = &mut levels[code] else { continue };
+        let key = spelling::folded(level.trim_end_matches('.'));
+        let are_merged = key.chars().count() > 2 || key == "no";
+        let usual = commonest.entry(key).or_insert_with(|| level.clone());
+        if usual != level {
+            twins.get_or_insert(Twins { rare: level.clone(), usual: usual.clone(), are_merged });
+            if are_merged {
+                level.clone_from(usual);
+            }
+        }
+    }
+    twins
 }

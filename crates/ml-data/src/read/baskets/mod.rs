@@ -1,0 +1,161 @@
+//! Baskets of items, for association rules: from one basket a line, a long table of order and item,
+//! or a table of 0 and 1.
+
+mod lines;
+mod tables;
+mod top;
+
+use std::io::Read;
+use std::path::Path;
+
+use ml_core::{Result, ensure, file};
+
+use self::top::Top;
+use super::typing::unify;
+use super::{Reader, decode};
+use crate::Categories;
+use crate::spelling::quoted;
+
+/// Baskets as places in a list of items. A basket may repeat an item.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BasketList {
+    entries: Categories,
+    ends: Vec<usize>,
+    notes: Vec<String>,
+}
+
+impl BasketList {
+    /// Reads a file of baskets in any [`Layout`], gzipped or not. [`BasketReader`] has the options.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        BasketReader::new().read(path)
+    }
+
+    /// The distinct items, in numeric order if all are numbers and otherwise sorted as text.
+    pub fn items(&self) -> &[String] {
+        self.entries.levels()
+    }
+
+    /// Each basket, as places in [`items`](Self::items).
+    pub fn codes(&self) -> impl ExactSizeIterator<Item = &[u32]> {
+        let start = |basket: usize| basket.checked_sub(1).map_or(0, |before| self.ends[before]);
+        (0..self.ends.len())
+            .map(move |basket| &self.entries.codes()[start(basket)..self.ends[basket]])
+    }
+
+    /// What the reader skipped or decided, in sentences to pass on to the user.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Merges items whose names differ only in letter case or a full stop.
+    fn unify(mut self) -> Self {
+        let mut names: Vec<_> = self.items().iter().cloned().map(Some).collect();
+        let Some(twins) = unify(&mut names, &self.entries.counts()) else { return self };
+        let (rare, usual) = (quoted(&twins.rare), quoted(&twins.usual));
+        self.notes.push(match twins.are_merged {
+            true => format!("{rare} is read as {usual} (--keep-spellings keeps them apart)"),
+            false => format!("{usual} and {rare} count as different items"),
+        });
+        Self { entries: Categories::new(self.entries.codes().to_vec(), names), ..self }
+    }
+}
+
+/// How a file holds its baskets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// One basket a line, ragged or padded.
+    Lines,
+    /// A table with a row for each item of each order.
+    Long {
+        /// The name of the column that says which basket a row belongs to.
+        order: String,
+        /// The name of the column of items.
+        item: String,
+    },
+    /// A table with a row for each basket and a column for each item, holding 0 or 1.
+    Flags,
+}
+
+/// Reads files of baskets. [`BasketList::read`] uses one with nothing set.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct BasketReader {
+    separator: Option<u8>,
+    layout: Option<Layout>,
+    skip_lines: Option<usize>,
+    keep_spellings: bool,
+}
+
+impl BasketReader {
+    /// A reader that works everything out from the file.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the ASCII character between items, in place of finding it among `,` `;` `|`, tab and space.
+    pub fn separator(self, separator: impl Into<Option<u8>>) -> Self {
+        Self { separator: separator.into(), ..self }
+    }
+
+    /// Sets the layout, in place of finding it.
+    pub fn layout(self, layout: impl Into<Option<Layout>>) -> Self {
+        Self { layout: layout.into(), ..self }
+    }
+
+    /// Skips exactly this many lines at the top, in place of looking for a title or a header.
+    pub fn skip_lines(self, n_lines: impl Into<Option<usize>>) -> Self {
+        Self { skip_lines: n_lines.into(), ..self }
+    }
+
+    /// Keeps apart the items whose names differ only in letter case or a full stop.
+    pub fn keep_spellings(self, keep_spellings: bool) -> Self {
+        Self { keep_spellings, ..self }
+    }
+
+    /// Reads a file, gzipped or not.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<BasketList> {
+        let path = path.as_ref();
+        self.parse(file::read(path)?, &path.display().to_string())
+    }
+
+    /// Reads from anything, such as standard input or bytes; `name` stands for it in messages.
+    pub fn read_from(&self, input: impl Read, name: &str) -> Result<BasketList> {
+        self.parse(file::read_all(input, Path::new(name))?, name)
+    }
+
+    fn parse(&self, bytes: Vec<u8>, name: &str) -> Result<BasketList> {
+        let is_ascii = self.separator.is_none_or(|separator| separator.is_ascii());
+        ensure!(is_ascii, Setting, "the separator must be an ASCII character");
+        let mut text = decode(bytes).map_err(|error| error.at(name))?;
+        // Skipped lines stay, empty, so that the others keep their numbers.
+        let skipped = text.split_mut(|&byte| byte == b'\n').take(self.skip_lines.unwrap_or(0));
+        skipped.for_each(|line| line.fill(b' '));
+        let top = Top::new(&mut text, self.separator);
+        let layout = match &self.layout {
+            Some(layout) => layout.clone(),
+            None => top.layout().map_err(|error| error.at(name))?,
+        };
+        let table = Reader::new().separator(self.separator.or(top.table_separator()));
+        let (mut baskets, how) = match &layout {
+            Layout::Lines => {
+                let baskets = lines::read(text, &top, self.skip_lines.is_none());
+                (baskets.map_err(|error| error.at(name))?, None)
+            }
+            Layout::Long { order, item } => {
+                let table = Reader { only_named: true, ..table }.categorical([order, item]);
+                let how = format!(
+                    "read as orders in column {} and items in column {}",
+                    quoted(order),
+                    quoted(item)
+                );
+                (BasketList::from_long(&table.parse(text, name)?, order, item)?, Some(how))
+            }
+            Layout::Flags => {
+                let how = "read as a table with a column for each item".into();
+                (BasketList::from_flags(&table.parse(text, name)?)?, Some(how))
+            }
+        };
+        baskets.notes.extend(how.filter(|_| self.layout.is_none()));
+        Ok(if self.keep_spellings { baskets } else { baskets.unify() })
+    }
+}
