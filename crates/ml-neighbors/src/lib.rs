@@ -1,1 +1,22 @@
-//! Exact neighbour search, KNN and local outlier factor.
+#![doc = include_str!("../README.md")]
+
+mod distance;
+mod found;
+mod index;
+mod knn;
+mod lof;
+mod neighbors;
+mod scan;
+mod search;
+mod tree;
+
+pub use distance::{Distance, Metric};
+pub use index::NeighborIndex;
+pub use knn::{KnnClassifier, KnnClassifierModel, KnnRegressor, KnnRegressorModel, Weights};
+pub use lof::{LocalOutlierFactor, LocalOutlierFactorModel};
+pub use neighbors::{Neighbor, Neighbors};
+pub use search::{Algorithm, NeighborSearch};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/neighbors.md")]
+struct Manual;

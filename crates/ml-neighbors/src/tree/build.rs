@@ -1,0 +1,116 @@
+//! Building the tree by median splits. Equal values are split by row number, so any data gives a
+//! balanced tree in `n log n` time.
+
+use ml_core::{Dense, Real};
+use rayon::prelude::*;
+
+use super::{LEAF, NO_AXIS, Node, Tree};
+
+/// Fewer rows than this are split on one thread.
+const PARALLEL_ROWS: usize = 1 << 13;
+/// The rows from which the widest column is judged.
+const SAMPLE: usize = 24;
+
+/// A value, as an integer of the same order, above its row number.
+type Key = u128;
+
+impl<T: Real> Tree<T> {
+    pub(crate) fn new(x: Dense<'_, T>) -> Self {
+        let (n_cols, n_leaves) = (x.n_cols(), x.n_rows().div_ceil(LEAF));
+        let mut nodes = vec![Node::default(); 2 * n_leaves - 1];
+        let rows: Vec<u32> = {
+            let mut keys: Vec<Key> =
+                (0..x.n_rows()).into_par_iter().map(|row| row as Key).collect();
+            split(x, &mut keys, &mut nodes);
+            keys.par_iter().map(|&key| key as u32).collect()
+        };
+        let mut values = ml_core::bytemuck::zeroed_vec::<[T; LEAF]>(n_leaves * n_cols);
+        let leaves = values.par_chunks_mut(n_cols).zip(rows.par_chunks(LEAF));
+        leaves.with_min_len(PARALLEL_ROWS / LEAF).for_each(|(columns, rows)| {
+            for (col, column) in columns.iter_mut().enumerate() {
+                column[rows.len()..].fill(T::from_f64(f64::INFINITY));
+                column.iter_mut().zip(rows).for_each(|(out, &row)| *out = x.get(row as usize, col));
+            }
+        });
+        let mut boxes = ml_core::bytemuck::zeroed_vec(nodes.len() * n_cols);
+        enclose(&values, rows.len(), &mut boxes);
+        Self { n_cols, nodes, boxes, values, rows }
+    }
+}
+
+fn both(n_rows: usize, left: impl FnOnce() + Send, right: impl FnOnce() + Send) {
+    if n_rows >= PARALLEL_ROWS {
+        rayon::join(left, right);
+    } else {
+        left();
+        right();
+    }
+}
+
+fn split<T: Real>(x: Dense<'_, T>, keys: &mut [Key], nodes: &mut [Node]) {
+    let (node, below) = nodes.split_first_mut().expect("a node for each subtree");
+    if below.is_empty() {
+        node.first_row = keys.iter().map(|&key| key as u32).min().unwrap_or(0);
+        return;
+    }
+    let (n_rows, half) = (keys.len(), keys.len().div_ceil(LEAF) / 2);
+    let axis = widest(x, keys, n_rows.div_ceil(SAMPLE)).or_else(|| widest(x, keys, 1));
+    let value = |key: Key| x.get(key as u32 as usize, axis.unwrap_or(0)).to_f64();
+    let rekey = |keys: &mut [Key]| {
+        for key in keys {
+            // Adding zero makes one value of the two zeros.
+            let bits = (value(*key) + 0.0).to_bits();
+            let ordered = bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+            *key = Key::from(ordered) << 64 | Key::from(*key as u32);
+        }
+    };
+    let (left, right) = keys.split_at_mut(half * LEAF);
+    both(n_rows / 16, || rekey(left), || rekey(right));
+    let split_at = value(*keys.select_nth_unstable(half * LEAF).1);
+    let (left, right) = keys.split_at_mut(half * LEAF);
+    let (left_nodes, right_nodes) = below.split_at_mut(2 * half - 1);
+    both(n_rows, || split(x, left, left_nodes), || split(x, right, right_nodes));
+    let first_row = left_nodes[0].first_row.min(right_nodes[0].first_row);
+    *node = Node { split: split_at, axis: axis.map_or(NO_AXIS, |axis| axis as u32), first_row };
+}
+
+/// The column of widest range among every `step`th row, unless those are all the same.
+fn widest<T: Real>(x: Dense<'_, T>, keys: &[Key], step: usize) -> Option<usize> {
+    let (mut best, mut widest) = (None, 0.0);
+    for col in 0..x.n_cols() {
+        let [low, high] =
+            ends(keys.iter().step_by(step).map(|&key| x.get(key as u32 as usize, col)));
+        if high.to_f64() - low.to_f64() > widest {
+            (best, widest) = (Some(col), high.to_f64() - low.to_f64());
+        }
+    }
+    best
+}
+
+fn ends<T: Real>(values: impl Iterator<Item = T>) -> [T; 2] {
+    let none = [T::from_f64(f64::INFINITY), T::from_f64(f64::NEG_INFINITY)];
+    values.fold(none, |[low, high], v| {
+        [if v < low { v } else { low }, if v > high { v } else { high }]
+    })
+}
+
+/// Writes the boxes of a subtree, from its leaves up.
+fn enclose<T: Real>(values: &[[T; LEAF]], n_rows: usize, boxes: &mut [[T; 2]]) {
+    let n_leaves = n_rows.div_ceil(LEAF);
+    let (n_cols, half) = (values.len() / n_leaves, n_leaves / 2);
+    let (own, below) = boxes.split_at_mut(n_cols);
+    if n_leaves == 1 {
+        let leaf = own.iter_mut().zip(values);
+        return leaf.for_each(|(own, column)| *own = ends(column[..n_rows].iter().copied()));
+    }
+    let (left_values, right_values) = values.split_at(half * n_cols);
+    let (left, right) = below.split_at_mut((2 * half - 1) * n_cols);
+    both(
+        n_rows,
+        || enclose(left_values, half * LEAF, left),
+        || enclose(right_values, n_rows - half * LEAF, right),
+    );
+    for (col, own) in own.iter_mut().enumerate() {
+        *own = ends(left[col].into_iter().chain(right[col]));
+    }
+}
