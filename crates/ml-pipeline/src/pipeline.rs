@@ -58,7 +58,6 @@ impl Pipeline {
     }
 
     /// Scores how strange each row is.
-    #[allow(unreachable_code, reason = "the list of detectors may be empty")]
     pub fn detect(model: impl Into<AnyDetector>) -> Self {
         Self::new(Goal::Detect { model: model.into() })
     }
