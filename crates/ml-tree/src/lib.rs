@@ -16,14 +16,6 @@ mod single;
 mod task;
 mod tree;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/trees.md")]
-struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/boosting.md")]
-struct BoostingManual;
-
 pub use boosting::{
     BoostingClassifier, BoostingClassifierModel, BoostingModel, BoostingRegressor,
     BoostingRegressorModel, Loss,
@@ -40,3 +32,15 @@ pub use single::{
 };
 pub use task::{Classification, Regression, Task};
 pub use tree::{Explanations, Names, Rules};
+
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../docs/trees.md")]
+    struct Trees;
+    #[doc = include_str!("../../../docs/boosting.md")]
+    struct Boosting;
+    #[doc = include_str!("../../../docs/model-file.md")]
+    struct ModelFile;
+    #[doc = include_str!("../../../docs/contract.md")]
+    struct Contract;
+}

@@ -60,12 +60,16 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
         if self.grower.is_categorical[feature] {
             self.categories.count(&query);
             let discounts = self.grower.limits.discounts_luck;
-            let luck = if discounts { categories::luck(&query, self.categories.len()) } else { 0.0 };
+            let luck =
+                if discounts { categories::luck(&query, self.categories.len()) } else { 0.0 };
             to_beat += luck;
             for channel in categories::leading_channels(ask.node, self.categories.len()) {
                 let ordered = Query { to_beat, ..self.categories.order(&query, channel, spare) };
                 if let Some(cut) = search.best_cut(&ordered) {
-                    best = Offer::Split(cut.score - luck, Plan::Listed(self.categories.listed(cut.key), cut.score));
+                    best = Offer::Split(
+                        cut.score - luck,
+                        Plan::Listed(self.categories.listed(cut.key), cut.score),
+                    );
                     to_beat = cut.score;
                 }
             }
