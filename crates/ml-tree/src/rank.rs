@@ -3,13 +3,12 @@
 /// The rank of each of `len` values among the distinct ones, counted from 1 with 0 for a missing one,
 /// and the value of each rank.
 pub(crate) fn rank(len: usize, value: impl Fn(usize) -> f64) -> (Vec<u32>, Vec<f64>) {
-    // Adding zero turns -0.0 into 0.0.
-    let value = |at| value(at) + 0.0;
-    rank_few(len, value).unwrap_or_else(|| rank_by_sorting(len, value))
+    rank_few(len, &value).unwrap_or_else(|| rank_by_sorting(len, &value))
 }
 
-/// Ranks through a small hash table; `None` as soon as the distinct values prove too many for it.
-fn rank_few(len: usize, value: impl Fn(usize) -> f64) -> Option<(Vec<u32>, Vec<f64>)> {
+/// [`rank`] through a small hash table; `None` if the values are too few to repay it, or as soon as the
+/// distinct ones prove too many.
+pub(crate) fn rank_few(len: usize, value: impl Fn(usize) -> f64) -> Option<(Vec<u32>, Vec<f64>)> {
     const SLOT_BITS: u32 = 11;
     const SLOTS: usize = 1 << SLOT_BITS;
     const EMPTY: u64 = u64::MAX;
@@ -18,7 +17,7 @@ fn rank_few(len: usize, value: impl Fn(usize) -> f64) -> Option<(Vec<u32>, Vec<f
     }
     let (mut table, mut used, mut codes) = ([EMPTY; SLOTS], Vec::new(), Vec::with_capacity(len));
     for value in (0..len).map(value) {
-        let bits = if value.is_nan() { f64::NAN } else { value }.to_bits();
+        let bits = if value.is_nan() { f64::NAN } else { value + 0.0 }.to_bits();
         let hash = (bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let mut slot = (hash >> (64 - SLOT_BITS)) as usize;
         while table[slot] != bits {
@@ -41,6 +40,8 @@ fn rank_few(len: usize, value: impl Fn(usize) -> f64) -> Option<(Vec<u32>, Vec<f
 }
 
 fn rank_by_sorting(len: usize, value: impl Fn(usize) -> f64) -> (Vec<u32>, Vec<f64>) {
+    // Adding zero turns -0.0 into 0.0.
+    let value = |at| value(at) + 0.0;
     // The leading bits of a value share a word with its place; runs that tie on them are settled after.
     let place_mask = u64::MAX >> (len as u64 | 1).leading_zeros();
     let place = |item: u64| (item & place_mask) as usize;
@@ -59,6 +60,13 @@ fn rank_by_sorting(len: usize, value: impl Fn(usize) -> f64) -> (Vec<u32>, Vec<f
         }
     }
     (codes, values)
+}
+
+/// A stand-in for the rank that needs no table: 0 if missing, and otherwise in the value's order.
+#[inline(always)]
+pub(crate) fn float_key(value: f32) -> u32 {
+    let bits = (value + 0.0).to_bits();
+    if value.is_nan() { 0 } else { bits ^ ((bits as i32 >> 31) as u32 | 1 << 31) }
 }
 
 /// An integer that sorts as the float does.

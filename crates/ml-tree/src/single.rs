@@ -47,7 +47,7 @@ macro_rules! tree_estimator {
                 let weights = self.row_weights(y, x.weights())?;
                 let x = x.with_optional_weights(weights.as_deref());
                 let limits = self.limits(x.n_cols())?;
-                let grower = Grower::new(x, self.goal(y), limits, Thresholds::Exact, context)?;
+                let grower = Grower::new(x, self.goal(y), limits, Thresholds::ExactOnce, context)?;
                 TreeModel::grow(&grower, x, self.seed, context)
             }
 

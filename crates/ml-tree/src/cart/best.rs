@@ -129,7 +129,7 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
                 let n_left =
                     partition(samples, codes, spare, |code, _| listed.binary_search(code).is_ok());
                 listed.iter_mut().for_each(|code| *code -= 1);
-                (n_left, DraftTest::OneOf(listed))
+                (n_left, DraftTest::OneOf(listed.into()))
             }
         }
     }

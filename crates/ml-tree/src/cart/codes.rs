@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use ml_core::simd::prelude::*;
 use ml_core::simd::{self, dispatch, u32x16};
-use ml_core::{Context, Csr, Dense, Features, Real, Result, with_values};
+use ml_core::{Context, Csr, Dense, Features, Real, Result, Storage, with_values};
 use rayon::prelude::*;
 
 use super::node::{Node, Sample};
 use super::splitter::BATCH;
 use crate::columns::map_columns;
-use crate::rank::rank;
+use crate::rank::{float_key, rank, rank_few};
 
 /// The code of a missing value. Ranks, and category numbers plus one, start above it.
 pub(super) const MISSING: u32 = 0;
@@ -20,23 +20,29 @@ const CACHE_LINE: usize = 64;
 const CHUNK: usize = 256;
 
 #[derive(Default)]
-pub(super) struct Codes {
-    pub(super) columns: Vec<Column>,
+pub(super) struct Codes<'a> {
+    pub(super) columns: Vec<Column<'a>>,
     pub(super) any_sparse: bool,
     pub(super) is_tiled: bool,
 }
 
-pub(super) struct Column {
-    store: Store,
+pub(super) struct Column<'a> {
+    store: Store<'a>,
     /// The value of each code, if they were asked for.
     pub(super) values: Vec<f64>,
 }
 
-enum Store {
+enum Store<'a> {
     Bytes(Strided<u8>),
     Shorts(Strided<u16>),
     Words(Strided<u32>),
-    Sparse { rows: Vec<u32>, codes: Vec<u32>, zero: u32 },
+    /// The input's own column, whose bits serve as codes.
+    Floats(Dense<'a, f32>),
+    Sparse {
+        rows: Vec<u32>,
+        codes: Vec<u32>,
+        zero: u32,
+    },
 }
 
 /// One column of a tile, whose rows are `stride` apart.
@@ -62,29 +68,44 @@ impl Span {
     }
 }
 
-pub(super) struct Coder<'a> {
+pub(super) struct Coder<'a, 'b> {
     pub(super) x: Features<'a>,
-    pub(super) is_categorical: &'a [bool],
+    pub(super) is_categorical: &'b [bool],
+    /// Whether `f32` columns of many values are read where they are, which saves their ranks' memory.
+    pub(super) borrows_floats: bool,
     pub(super) keeps_values: bool,
-    pub(super) context: &'a Context,
+    pub(super) context: &'b Context,
 }
 
-impl Coder<'_> {
-    pub(super) fn codes(&self) -> Result<Codes> {
+impl<'a> Coder<'a, '_> {
+    pub(super) fn codes(&self) -> Result<Codes<'a>> {
         let columns = with_values!(self.x, |dense| self.dense(dense), |csr| self.sparse(csr))?;
         let any_sparse = columns.iter().any(|column| matches!(column.store, Store::Sparse { .. }));
         Ok(Codes { columns, any_sparse, is_tiled: false })
     }
 
-    fn dense<T: Real>(&self, x: Dense<'_, T>) -> Result<Vec<Column>> {
+    fn dense<T: Real>(&self, x: Dense<'_, T>) -> Result<Vec<Column<'a>>> {
         map_columns(x, self.context, |col, values| {
-            let (codes, values) =
-                self.code(col, values.len(), |row| self.counted(row, values[row]));
+            let (len, value) = (values.len(), |row| self.counted(row, values[row]));
+            let (codes, values) = match self.x.storage() {
+                Storage::Dense32(x) if self.borrows_floats && !self.is_categorical[col] => {
+                    match rank_few(len, value) {
+                        Some((codes, _)) => (codes, Vec::new()),
+                        None => {
+                            return Column {
+                                store: Store::Floats(x.columns(col..col + 1)),
+                                values: Vec::new(),
+                            };
+                        }
+                    }
+                }
+                _ => self.code(col, len, value),
+            };
             Column { store: Store::packed(codes), values }
         })
     }
 
-    fn sparse<T: Real>(&self, x: Csr<'_, T>) -> Result<Vec<Column>> {
+    fn sparse<T: Real>(&self, x: Csr<'_, T>) -> Result<Vec<Column<'a>>> {
         let (offsets, rows, values) = x.by_columns();
         let n_counted = self.x.counted_rows().len();
         let column = |col: usize| {
@@ -128,7 +149,7 @@ impl Coder<'_> {
     }
 }
 
-impl Store {
+impl Store<'_> {
     fn packed(codes: Vec<u32>) -> Self {
         fn alone<T>(codes: Vec<T>) -> Strided<T> {
             Strided { tile: Arc::new(codes), first: 0, stride: 1 }
@@ -141,7 +162,7 @@ impl Store {
     }
 }
 
-impl Codes {
+impl Codes<'_> {
     /// Interleaves the columns so that a row's codes share cache lines. A deep node's rows lie far
     /// apart, and it then misses the cache once a row instead of once a cell.
     pub(super) fn tiled(mut self) -> Self {
@@ -151,7 +172,7 @@ impl Codes {
                 Store::Bytes(column) => bytes.push(column),
                 Store::Shorts(column) => shorts.push(column),
                 Store::Words(column) => words.push(column),
-                Store::Sparse { .. } => {}
+                Store::Floats(_) | Store::Sparse { .. } => {}
             }
         }
         interleave(bytes);
@@ -201,7 +222,7 @@ impl Strips {
 
     pub(super) fn gather(
         &mut self,
-        codes: &Codes,
+        codes: &Codes<'_>,
         features: &[usize],
         node: &Node,
         samples: &[Sample],
@@ -220,6 +241,9 @@ impl Strips {
                     Store::Bytes(column) => column.gather(chunk, out, *span),
                     Store::Shorts(column) => column.gather(chunk, out, *span),
                     Store::Words(column) => column.gather(chunk, out, *span),
+                    Store::Floats(x) => {
+                        gather_with(chunk, out, *span, |row| float_key(x.get(row as usize, 0)))
+                    }
                     Store::Sparse { .. } if index > 0 => continue,
                     Store::Sparse { rows, codes, zero } => {
                         gather_sparse(rows, codes, *zero, node, samples, &mut out[..self.len])

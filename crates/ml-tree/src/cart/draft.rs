@@ -11,20 +11,31 @@ use crate::tree::{Branch, Child, Test, Tree, threshold_between, weigh_branches};
 /// One side of a split.
 #[derive(Clone, Copy)]
 pub(super) struct Link {
-    pub(super) split: usize,
-    pub(super) side: usize,
+    split: u32,
+    side: u8,
 }
 
+impl Link {
+    pub(super) fn new(split: usize, side: usize) -> Self {
+        Self { split: split as u32, side: side as u8 }
+    }
+
+    fn parts(self) -> (usize, usize) {
+        (self.split as usize, self.side.into())
+    }
+}
+
+/// A deep tree has nearly as many of these as rows, so its numbers are kept narrow.
 pub(super) struct DraftSplit {
     parent: Option<Link>,
-    feature: usize,
+    feature: u32,
     test: DraftTest,
     /// The weighted impurity that it removes.
     pub(super) gain: f64,
     /// Where the left child's samples start, where the right child's do, and where they end.
-    pub(super) bounds: [usize; 3],
+    pub(super) bounds: [u32; 3],
     /// The children that are splits. The root is nobody's child, so 0 stands for a leaf.
-    children: [usize; 2],
+    children: [u32; 2],
 }
 
 impl DraftSplit {
@@ -35,6 +46,7 @@ impl DraftSplit {
         gain: f64,
         bounds: [usize; 3],
     ) -> Self {
+        let (feature, bounds) = (feature as u32, bounds.map(|place| place as u32));
         Self { parent, feature, test, gain, bounds, children: [0; 2] }
     }
 }
@@ -46,15 +58,15 @@ pub(super) struct Draft(Vec<DraftSplit>);
 impl Draft {
     pub(super) fn push(&mut self, split: DraftSplit) -> usize {
         let index = self.0.len();
-        if let Some(Link { split, side }) = split.parent {
-            self.0[split].children[side] = index;
+        if let Some((split, side)) = split.parent.map(Link::parts) {
+            self.0[split].children[side] = index as u32;
         }
         self.0.push(split);
         index
     }
 
     pub(super) fn graft(&mut self, parent: Option<Link>, subtree: Self) {
-        let offset = self.0.len();
+        let offset = self.0.len() as u32;
         for split in subtree.0 {
             let moved = split.parent.map(|link| Link { split: link.split + offset, ..link });
             self.push(DraftSplit { parent: moved.or(parent), ..split });
@@ -65,9 +77,9 @@ impl Draft {
     fn prune(&mut self, cost: f64) {
         let mut profits: Vec<f64> = self.0.iter().map(|split| split.gain - cost).collect();
         for index in (0..self.0.len()).rev() {
-            match (self.0[index].parent, profits[index] > 0.0) {
-                (Some(parent), true) => profits[parent.split] += profits[index],
-                (Some(parent), false) => self.0[parent.split].children[parent.side] = 0,
+            match (self.0[index].parent.map(Link::parts), profits[index] > 0.0) {
+                (Some((parent, _)), true) => profits[parent] += profits[index],
+                (Some((parent, side)), false) => self.0[parent].children[side] = 0,
                 (None, true) => {}
                 (None, false) => self.0.clear(),
             }
@@ -90,7 +102,8 @@ impl Draft {
         }
         while let Some((index, parent)) = pending.pop() {
             let DraftSplit { feature, bounds, children, gain, ref mut test, .. } = self.0[index];
-            if let Some(Link { split, side }) = parent {
+            let (feature, bounds) = (feature as usize, bounds.map(|place| place as usize));
+            if let Some((split, side)) = parent.map(Link::parts) {
                 branches[split].children[side] = Child::split(branches.len());
             }
             missing_is_open.push(matches!(test, DraftTest::AtMost { missing_right: None, .. }));
@@ -98,14 +111,14 @@ impl Draft {
                 DraftTest::AtMost { threshold, missing_right } => {
                     Test::AtMost { threshold, missing_right: missing_right == Some(true) }
                 }
-                DraftTest::OneOf(ref mut listed) => Test::OneOf(std::mem::take(listed)),
+                DraftTest::OneOf(ref mut listed) => Test::OneOf(std::mem::take(listed).into()),
                 DraftTest::Between { .. } => unreachable!("the thresholds have been read"),
             };
             let mut branch =
                 Branch { feature, test, children: [Child::split(0); 2], weights: [0.0; 2] };
             for side in [1, 0] {
                 if children[side] > 0 {
-                    pending.push((children[side], Some(Link { split: branches.len(), side })));
+                    pending.push((children[side] as usize, Some(Link::new(branches.len(), side))));
                 } else {
                     let samples = &samples[bounds[side]..bounds[side + 1]];
                     (branch.children[side], branch.weights[side]) = leaves.add(samples);
@@ -131,8 +144,8 @@ impl Draft {
         for split in &mut self.0 {
             let DraftTest::Between { rows, missing_right } = split.test else { continue };
             let threshold = match (
-                x.get(rows[0] as usize, split.feature),
-                x.get(rows[1] as usize, split.feature),
+                x.get(rows[0] as usize, split.feature as usize),
+                x.get(rows[1] as usize, split.feature as usize),
             ) {
                 (low, _) if low.is_nan() => f64::NEG_INFINITY,
                 (_, high) if high.is_nan() => f64::INFINITY,

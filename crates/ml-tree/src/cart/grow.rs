@@ -92,7 +92,7 @@ fn across_threads<'a, S: Splitter<'a>>(
 fn attach<'s>(draft: &mut Draft, split: DraftSplit, mut children: [Task<'s>; 2]) -> [Task<'s>; 2] {
     let index = draft.push(split);
     for (side, child) in children.iter_mut().enumerate() {
-        child.parent = Some(Link { split: index, side });
+        child.parent = Some(Link::new(index, side));
     }
     children
 }

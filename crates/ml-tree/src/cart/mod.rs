@@ -45,6 +45,8 @@ impl Goal<'_> {
 pub(crate) enum Thresholds {
     /// The best of all.
     Exact,
+    /// The same, for a single tree, which would not repay ranking every column.
+    ExactOnce,
     /// Columns compete on a grid that is fitted to each node; the winner's cut is then refined.
     Grid,
     /// One at random, as in extra trees.
@@ -72,7 +74,7 @@ pub(crate) struct Grower<'a> {
     limits: Limits,
     thresholds: Thresholds,
     is_categorical: Vec<bool>,
-    codes: Codes,
+    codes: Codes<'a>,
     /// The rows that count, grouped by class.
     order: Vec<u32>,
     /// Values are measured in this unit, so that their squares neither overflow nor vanish.
@@ -96,7 +98,9 @@ impl<'a> Grower<'a> {
     ) -> Result<Self> {
         let is_categorical = crate::columns::categorical_marks(x);
         let keeps_values = thresholds == Thresholds::Random;
-        let coder = Coder { x, is_categorical: &is_categorical, keeps_values, context };
+        let borrows_floats = thresholds == Thresholds::ExactOnce;
+        let coder =
+            Coder { x, is_categorical: &is_categorical, borrows_floats, keeps_values, context };
         let codes = match thresholds {
             Thresholds::Random if !x.is_sparse() => Codes::default(),
             Thresholds::Grid => coder.codes()?.tiled(),

@@ -100,8 +100,7 @@ impl<'a> Splitter<'a> for RandomSplitter<'a> {
         let mut listed: Vec<u32> = samples[..n_left].iter().map(category).collect();
         listed.sort_unstable();
         listed.dedup();
-        listed.shrink_to_fit();
-        (n_left, DraftTest::OneOf(listed))
+        (n_left, DraftTest::OneOf(listed.into()))
     }
 }
 

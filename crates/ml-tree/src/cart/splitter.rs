@@ -25,7 +25,7 @@ pub(super) enum Offer<P> {
 
 /// The test of a split whose tree is still growing.
 pub(super) enum DraftTest {
-    OneOf(Vec<u32>),
+    OneOf(Box<[u32]>),
     /// Where no missing value was seen, `missing_right` is left for the heavier side.
     AtMost {
         threshold: f64,

@@ -53,6 +53,18 @@ fn rows_without_weight_do_not_move_the_grid() {
 }
 
 #[test]
+fn single_precision_grows_the_same_large_tree() {
+    let (rows, y, _) = waves(5000, 5);
+    let cell = |value: f64| if value < 0.1 { f32::NAN } else { (value - 0.5) as f32 };
+    let narrow: Vec<[f32; 6]> = rows.iter().map(|row| row.map(cell)).collect();
+    let wide: Vec<[f64; 6]> = narrow.iter().map(|row| row.map(f64::from)).collect();
+    assert!(
+        TreeRegressor::new().fit(&narrow, &y).unwrap()
+            == TreeRegressor::new().fit(&wide, &y).unwrap()
+    );
+}
+
+#[test]
 fn a_refit_equals_a_fresh_fit() {
     let (x, y, _) = waves(5000, 4);
     let weights: Vec<f64> = (0..5000).map(|row| f64::from(row % 3)).collect();
