@@ -60,3 +60,17 @@ pub fn power_of_two_below(value: f64) -> f64 {
     let exponent = (value.to_bits() >> 52) & 0x7ff;
     f64::from_bits(exponent.clamp(23, 2023) << 52)
 }
+
+/// A number for people: its whole part, and as many decimals as make `digits` significant ones.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let size = value.abs();
+    if size == 0.0 || !size.is_finite() {
+        return size.copysign(value + 0.0).to_string();
+    }
+    if !(1e-4..1e12).contains(&size) {
+        return format!("{value:.*e}", digits.saturating_sub(1));
+    }
+    let decimals = (digits as f64 - 1.0 - size.log10().floor()) as usize;
+    let text = format!("{value:.decimals$}");
+    if value.fract() == 0.0 { value.to_string() } else { text }
+}
