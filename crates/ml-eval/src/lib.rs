@@ -12,3 +12,7 @@ pub use ml_core::scores::{accuracy, r2};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/metrics.md")]
 struct MetricsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/hypothesis-tests.md")]
+struct HypothesisPage;

@@ -1,4 +1,5 @@
 //! The tests of `ml-eval`.
 
+mod hypothesis;
 mod metric_edges;
 mod metric_references;
