@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
+use ml_core::math::rounded;
 use ml_core::{Features, Result, bail};
 use ml_data::{Levels, Table};
 use ml_eval::{Average, ConfusionMatrix};
@@ -210,18 +211,4 @@ impl Display for Evaluation {
             }
         }
     }
-}
-
-/// A number for people: its whole part, and as many decimals as make `digits` significant ones.
-pub fn rounded(value: f64, digits: usize) -> String {
-    let size = value.abs();
-    if size == 0.0 || !size.is_finite() {
-        return size.copysign(value + 0.0).to_string();
-    }
-    if !(1e-4..1e12).contains(&size) {
-        return format!("{value:.*e}", digits.saturating_sub(1));
-    }
-    let decimals = (digits as f64 - 1.0 - size.log10().floor()) as usize;
-    let text = format!("{value:.decimals$}");
-    if value.fract() == 0.0 { value.to_string() } else { text }
 }

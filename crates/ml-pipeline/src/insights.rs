@@ -1,6 +1,7 @@
 //! What a fitted model can tell about itself, in the table's own names and units.
 
 use ml_data::{Feature, Field};
+use ml_linear::{Separation, WaldTests};
 
 use crate::{Steps, Units};
 
@@ -14,6 +15,14 @@ pub struct Insights {
     pub figures: Vec<(&'static str, f64)>,
     /// A linear model's coefficients, one set for each output.
     pub coefficients: Vec<Coefficients>,
+    /// The tests and odds ratios of an unpenalised logistic regression.
+    pub wald_tests: Option<WaldTests>,
+    /// Why it has none, if the columns separate the classes.
+    pub separation: Option<Separation>,
+    /// The axes of a decomposition.
+    pub components: Option<Components>,
+    /// Terms that a regression has no coefficient for, and why.
+    pub notes: Vec<String>,
     /// A tree's rules.
     pub rules: Option<String>,
     /// An ensemble's members.
@@ -46,6 +55,20 @@ pub struct Coefficients {
     pub intercept: f64,
     /// The name and the coefficient of each feature.
     pub terms: Vec<(String, f64)>,
+}
+
+/// The axes that PCA or SVD found, in the units of the prepared features.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Components {
+    /// For each component, the loading of each feature.
+    pub loadings: Vec<Vec<f64>>,
+    /// The singular value of each.
+    pub singular_values: Vec<f64>,
+    /// The variance of each one's scores.
+    pub explained_variance: Vec<f64>,
+    /// Each one's share of the total variance, if there is any.
+    pub explained_variance_ratio: Option<Vec<f64>>,
 }
 
 /// The names and units behind a model's numbers.

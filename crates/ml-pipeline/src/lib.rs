@@ -4,22 +4,27 @@ mod design;
 mod evaluation;
 mod insights;
 mod models;
+mod ols;
 mod pipeline;
 mod prepared;
+mod samples;
 mod table_model;
 mod task;
 
 pub use design::{Design, LeftOut};
-pub use evaluation::{Class, ClassScores, Evaluation, ValueScores, rounded};
-pub use insights::{Coefficients, Insights, Legend, MemberGroup};
+pub use evaluation::{Class, ClassScores, Evaluation, ValueScores};
+pub use insights::{Coefficients, Components, Insights, Legend, MemberGroup};
+pub use ml_core::math::rounded;
 pub use ml_core::{self, Context, Error, ErrorKind, Precision, Result};
 pub use ml_data::{Reader, Split, Table, Value};
 pub use models::{
     AnyClassifier, AnyClassifierModel, AnyDetector, AnyDetectorModel, AnyRegressor,
     AnyRegressorModel, AnyTransformer, AnyTransformerModel, Family, ModelInfo,
 };
+pub use ols::OlsAnalysis;
 pub use pipeline::Pipeline;
 pub use prepared::{Needs, Prepared, PreparedModel, Scalable, Scale, Scaling, Steps, Units};
+pub use samples::{CrossTable, Sample};
 pub use table_model::{
     ClassPredictions, Contributions, Learned, Prediction, Predictions, TableModel,
 };

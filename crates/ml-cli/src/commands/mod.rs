@@ -2,7 +2,10 @@
 
 mod demo;
 mod models;
+mod ols;
 mod predict;
+mod reduce;
+mod test;
 mod train;
 
 use crate::output::Output;
@@ -15,6 +18,12 @@ pub(crate) enum Command {
     Train(Box<train::Train>),
     /// Apply a saved model to a table, and print CSV
     Predict(predict::Predict),
+    /// Explain a column by least squares, and test the assumptions
+    Ols(Box<ols::Ols>),
+    /// Find a table's principal components
+    Reduce(Box<reduce::Reduce>),
+    /// Run a hypothesis test
+    Test(Box<test::Test>),
     /// List the models, or the settings of one
     Models(models::Models),
 }
@@ -25,6 +34,9 @@ impl Command {
             Self::Demo => demo::run(output),
             Self::Train(command) => command.run(output),
             Self::Predict(command) => command.run(output),
+            Self::Ols(command) => command.run(output),
+            Self::Reduce(command) => command.run(output),
+            Self::Test(command) => command.run(output),
             Self::Models(command) => command.run(output),
         }
     }

@@ -183,6 +183,8 @@ impl Train {
         }
         let (insights, n_refitted) =
             (model.insights_to_depth(self.rule_depth), refitted.map(|(_, n_rows)| n_rows));
+        insights.separation.iter().for_each(notice);
+        insights.notes.iter().for_each(notice);
         Ok(Trained {
             model,
             test,

@@ -97,6 +97,10 @@ pub(crate) fn add_insights(object: &mut Value, insights: &Insights) {
         });
         object["coefficients"] = sets.collect();
     }
+    if insights.wald_tests.is_some() || insights.separation.is_some() {
+        object["wald_tests"] = json!(insights.wald_tests);
+        object["separation"] = json!(insights.separation);
+    }
     if !insights.members.is_empty() {
         let entry = |MemberGroup { name, count, is_final, steps, .. }: &MemberGroup| json!({ "model": name, "count": count, "final": is_final, "scaled": steps.scales() });
         object["members"] = insights.members.iter().map(entry).collect();
@@ -130,7 +134,9 @@ pub(crate) fn print_insights(output: &mut Output, insights: &Insights) -> io::Re
         let hidden = more(insights.importances.len(), MAX_IMPORTANCES, "column");
         output.section("Importance of each column", grid("lrl", rows) + &hidden)?;
     }
-    if let [first, ..] = insights.coefficients.as_slice() {
+    if let Some(tests) = &insights.wald_tests {
+        output.section("Wald tests, on the training rows", tests)?;
+    } else if let [first, ..] = insights.coefficients.as_slice() {
         let sets = &insights.coefficients[..insights.coefficients.len().min(MAX_CLASSES)];
         let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
         let mut rows = Vec::from_iter(

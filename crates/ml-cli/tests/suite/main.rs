@@ -3,6 +3,7 @@
 mod ensembles;
 mod manual;
 mod predict;
+mod statistics;
 mod train;
 
 use std::path::PathBuf;

@@ -6,6 +6,9 @@ fn the_commands_in_the_manual_run() {
     let pages = [
         include_str!("../../../../docs/cli.md"),
         include_str!("../../../../docs/ensembles.md"),
+        include_str!("../../../../docs/linear.md"),
+        include_str!("../../../../docs/decomposition.md"),
+        include_str!("../../../../docs/hypothesis-tests.md"),
         include_str!("../../README.md"),
     ];
     let commands: Vec<&str> = pages

@@ -59,7 +59,7 @@ impl fmt::Display for LeftOut {
     }
 }
 
-pub(super) fn features<'a>(
+pub(crate) fn features<'a>(
     pipeline: &Pipeline,
     table: &'a Table,
 ) -> Result<(Vec<&'a Column>, Vec<LeftOut>)> {

@@ -1,6 +1,6 @@
 //! The first half of a fit: a table turned into the numbers that its model will see.
 
-mod columns;
+pub(crate) mod columns;
 pub(crate) mod targets;
 
 pub use columns::LeftOut;
@@ -74,6 +74,10 @@ impl Design<'_> {
     /// The prepared rows, with their weights.
     pub fn x(&self) -> Features<'_> {
         self.x.view()
+    }
+
+    pub(crate) fn into_x(self) -> FeatureMatrix {
+        self.x
     }
 
     /// What each column of [`x`](Self::x) stands for.

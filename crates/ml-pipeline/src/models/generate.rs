@@ -110,6 +110,7 @@ macro_rules! family {
         #[doc = $about:literal]
         $variant:ident($name:literal, $settings:ty) {
             needs: $needs:expr
+            $(, needs_of: $needs_of:expr)?
             $(, default: $default:expr)?
             $(, members: $members:expr)?
             $(, explain: $explain:expr)?
@@ -176,7 +177,9 @@ macro_rules! family {
                 }
 
                 fn needs(&self) -> Needs {
-                    match *self { $(Self::$variant(_) => $needs,)* }
+                    match *self {$(Self::$variant(ref settings) => {
+                        None$(.or($needs_of(settings)))?.unwrap_or($needs)
+                    })*}
                 }
 
                 fn scale_members(&mut self, scale: Scale) {

@@ -6,6 +6,7 @@ mod ensembles;
 mod explain;
 mod family;
 mod generate;
+pub(crate) mod linear;
 
 pub use family::{Family, ModelInfo};
 
@@ -19,6 +20,10 @@ pub(crate) mod settings {
         AdaBoostClassifier, AdaBoostRegressor, BaggingClassifier, BaggingRegressor,
         StackingClassifier, StackingRegressor, VotingClassifier, VotingRegressor,
     };
+    pub use ml_linear::{
+        ElasticNetRegressor, LassoRegressor, LogisticClassifier, OlsRegressor, Pca, RidgeRegressor,
+        TruncatedSvd,
+    };
     pub use ml_tree::{
         BoostingClassifier, BoostingRegressor, ExtraTreesClassifier, ExtraTreesRegressor,
         ForestClassifier, ForestRegressor, IsolationForest, TreeClassifier, TreeRegressor,
@@ -29,6 +34,12 @@ pub(crate) mod settings {
 
 generate::models! {
     classifiers {
+        /// Logistic regression; with penalty=none, Wald tests and odds ratios
+        Logistic("logistic", LogisticClassifier) {
+            needs: Needs::SCALED,
+            needs_of: linear::logistic_needs,
+            explain: linear::logistic,
+        }
         /// One decision tree, readable as rules
         Tree("tree", TreeClassifier) { needs: Needs::NOTHING, explain: explain::tree }
         /// A random forest
@@ -68,6 +79,14 @@ generate::models! {
         }
     }
     regressors {
+        /// Least squares; `ml ols` gives its statistics
+        Ols("ols", OlsRegressor) { needs: Needs::NOTHING, explain: linear::ols }
+        /// Least squares with an L2 penalty
+        Ridge("ridge", RidgeRegressor) { needs: Needs::SCALED, explain: linear::penalised }
+        /// Least squares with an L1 penalty, which selects columns
+        Lasso("lasso", LassoRegressor) { needs: Needs::SCALED, explain: linear::penalised }
+        /// Least squares with both penalties
+        ElasticNet("elastic-net", ElasticNetRegressor) { needs: Needs::SCALED, explain: linear::penalised }
         /// One decision tree, readable as rules
         Tree("tree", TreeRegressor) { needs: Needs::NOTHING, explain: explain::tree }
         /// A random forest
@@ -107,6 +126,10 @@ generate::models! {
         }
     }
     transformers {
+        /// Principal components
+        Pca("pca", Pca) { needs: Needs::COMPARABLE, explain: linear::components }
+        /// The leading singular vectors, without centring
+        Svd("svd", TruncatedSvd) { needs: Needs::NOTHING, explain: linear::components }
         /// The table as standardised numbers, with nothing missing
         Standardize("standardize", StandardScaler) { needs: Needs::NOTHING.plain(), outputs: explain::same_names }
     }

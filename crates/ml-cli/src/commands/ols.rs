@@ -1,0 +1,209 @@
+//! `ml ols`: a regression's summary and the tests of its assumptions.
+
+use std::io;
+use std::path::PathBuf;
+
+use clap::Args;
+use ml_pipeline::linear::{Influence, Interval, OlsRegressor};
+use ml_pipeline::ml_core::ensure;
+use ml_pipeline::{LeftOut, OlsAnalysis, Pipeline, Result, Table, rounded};
+use serde_json::{Map, Value, json};
+
+use crate::args::{self, ColumnArgs, FitArgs};
+use crate::output::text::{count, grid};
+use crate::output::{Output, notice, progress};
+
+const EXAMPLES: &str = "Examples:
+  ml ols startups.csv --target Profit --eliminate 0.05
+  ml ols salaries.csv --target Salary --degree 3 --robust --predict new.csv";
+
+const MAX_INFLUENTIAL: usize = 10;
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Ols {
+    /// A CSV or TSV file, gzipped or not; - is standard input
+    data: PathBuf,
+    /// The column to explain
+    #[arg(long, value_name = "COL")]
+    target: String,
+    /// Add the powers of each numeric column, up to this one
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    degree: u32,
+    /// Fit no constant term
+    #[arg(long)]
+    no_intercept: bool,
+    /// Drop the weakest term while its p-value is above ALPHA
+    #[arg(long, value_name = "ALPHA", value_parser = chance)]
+    eliminate: Option<f64>,
+    /// The column of precision weights
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// Use HC3 standard errors, which allow the errors' variance to vary
+    #[arg(long)]
+    robust: bool,
+    /// The level of the intervals; the assumptions are tested at one minus it
+    #[arg(long, value_name = "LEVEL", default_value_t = 0.95, value_parser = chance)]
+    confidence: f64,
+    /// Show the rows of largest Cook's distance; with --json, every row
+    #[arg(long)]
+    influence: bool,
+    /// Predict the rows of this file, with confidence and prediction intervals
+    #[arg(long, value_name = "FILE")]
+    predict: Option<PathBuf>,
+    /// Save the model, for `ml predict`
+    #[arg(long, value_name = "MODEL")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    fit: FitArgs,
+    #[command(flatten)]
+    columns: ColumnArgs,
+}
+
+/// Parses a level of significance or confidence.
+pub(super) fn chance(text: &str) -> Result<f64, &'static str> {
+    let chance = text.parse().ok().filter(|&chance: &f64| chance > 0.0 && chance < 1.0);
+    chance.ok_or("expected a number above 0 and below 1, as 0.05 or 0.95")
+}
+
+impl Ols {
+    fn pipeline(&self) -> Result<Pipeline> {
+        let inputs = || std::iter::once(&self.data).chain(&self.predict).map(PathBuf::as_path);
+        let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
+        ensure!(n_stdin < 2, Setting, "only one of DATA and --predict can be standard input");
+        args::check_output(self.out.as_deref(), inputs())?;
+        self.columns.check_not_dropped("--target", &self.target)?;
+        let ols = OlsRegressor::new().degree(self.degree).fit_intercept(!self.no_intercept);
+        let mut pipeline = Pipeline::regress(&self.target, ols.eliminate(self.eliminate));
+        if let Some(weight) = &self.weight {
+            ensure!(*weight != self.target, Setting, "--weight and --target name the same column");
+            self.columns.check_not_dropped("--weight", weight)?;
+            pipeline = pipeline.weight(weight);
+        }
+        self.fit.configure(pipeline, &self.columns)
+    }
+
+    pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        let pipeline = self.pipeline()?;
+        let numeric: Vec<&str> =
+            self.weight.iter().chain([&self.target]).map(String::as_str).collect();
+        let table = output.time("read", || self.columns.read(&self.data, &numeric))?;
+        let fit = |context: &_| OlsAnalysis::new(&pipeline, &table, context);
+        let analysis = output.time("fit", || progress::show("fitting", fit))?;
+        analysis.left_out().iter().for_each(notice);
+        analysis.model().schema().pooled().for_each(notice);
+        let omitted = omitted(&analysis, &table);
+        omitted.iter().for_each(notice);
+
+        let summary = analysis.summary(self.confidence, self.robust)?;
+        let alpha = (1e12 * (1.0 - self.confidence)).round() / 1e12;
+        let check = || progress::show("checking", |_| analysis.diagnostics(alpha));
+        let diagnostics = output.time("diagnostics", check)?;
+        let influence = self.influence.then(|| analysis.influence()).transpose()?;
+        let mut intervals = None;
+        if let Some(path) = &self.predict {
+            let new = output
+                .time("read", || self.columns.format.read(path, analysis.model().reader()))?;
+            intervals = Some(output.time("predict", || analysis.intervals(&new, self.confidence))?);
+        }
+        if let Some(path) = &self.out {
+            output.time("save", || analysis.model().save(path))?;
+        }
+        // Rows are counted from 1 below the header, whether or not they were fitted.
+        let number = |at: usize| analysis.rows()[at] + 1;
+        let farthest = diagnostics.most_influential.map(|(at, distance)| (number(at), distance));
+
+        if output.is_json() {
+            let mut object = json!(summary);
+            object["target"] = json!(analysis.model().target());
+            object["eliminated"] =
+                summary.eliminated.iter().map(|step| step.name.as_str()).collect();
+            object["elimination_steps"] = json!(summary.eliminated);
+            object["diagnostics"] = json!(diagnostics);
+            object["diagnostics"]["most_influential"] = json!(
+                farthest.map(|(row, distance)| json!({ "row": row, "cooks_distance": distance }))
+            );
+            object["left_out"] = analysis.left_out().iter().map(LeftOut::name).collect();
+            object["incomplete_rows"] = json!(table.n_rows() - analysis.rows().len());
+            let gaps =
+                analysis.incomplete().iter().map(|(name, count)| (name.clone(), json!(count)));
+            object["missing"] = gaps.collect::<Map<_, _>>().into();
+            if let Some(rows) = influence {
+                let numbered = |(at, row): (usize, &Influence)| {
+                    let mut row = json!(row);
+                    row["row"] = json!(number(at));
+                    row
+                };
+                object["influence"] = rows.iter().enumerate().map(numbered).collect::<Value>();
+            }
+            if let Some(intervals) = intervals {
+                object["predictions"] = json!(intervals);
+            }
+            return Ok(output.json(object)?);
+        }
+        let title = format!("Regression of {} in {}", self.target, args::name_of(&self.data));
+        let omitted = omitted.map(|note| format!("\nThe fit {note}.")).unwrap_or_default();
+        output.section(title, format_args!("{summary}{omitted}"))?;
+        let sway = farthest.filter(|&(_, distance)| distance > 1.0).map(|(row, distance)| {
+            format!(
+                "Row {row} sways the fit (Cook's distance {}); see --influence.",
+                rounded(distance, 3)
+            )
+        });
+        output.section("Assumptions", format_args!("{diagnostics}{}", sway.unwrap_or_default()))?;
+        influence.iter().try_for_each(|rows| print_influence(output, rows, number))?;
+        intervals.iter().try_for_each(|rows| self.print_intervals(output, rows))?;
+        if let Some(path) = self.out.as_ref().map(|path| path.display()) {
+            output.section(format!("Saved {path}"), format!("ml predict {path} NEW.csv"))?;
+        }
+        Ok(())
+    }
+
+    fn print_intervals(&self, output: &mut Output, intervals: &[Interval]) -> io::Result<()> {
+        let header =
+            ["row", "prediction", "mean from", "to", "one row from", "to"].map(String::from);
+        let row = |(at, interval): (usize, &Interval)| {
+            let values =
+                [[interval.prediction].as_slice(), &interval.confidence, &interval.new_row]
+                    .concat();
+            [vec![(at + 1).to_string()], values.iter().map(|&value| rounded(value, 6)).collect()]
+                .concat()
+        };
+        let rows = [header.to_vec()].into_iter().chain(intervals.iter().enumerate().map(row));
+        let kind = if self.robust { " classical" } else { "" };
+        let title =
+            format!("Predictions, with{kind} {}% intervals", (1e8 * self.confidence).round() / 1e6);
+        output.section(title, grid("rrrrrr", rows))
+    }
+}
+
+/// Which rows were left out, and why.
+fn omitted(analysis: &OlsAnalysis, table: &Table) -> Option<String> {
+    let gaps = analysis.incomplete().iter().map(|(name, count)| format!("{count} in {name}"));
+    let (gaps, n_rows) = (gaps.collect::<Vec<_>>().join(", "), table.n_rows());
+    let n_omitted = n_rows - analysis.rows().len();
+    (n_omitted > 0).then(|| {
+        format!("left out {n_omitted} of {} for missing values ({gaps})", count(n_rows, "row"))
+    })
+}
+
+fn print_influence(
+    output: &mut Output,
+    rows: &[Influence],
+    number: impl Fn(usize) -> usize,
+) -> io::Result<()> {
+    let mut order: Vec<usize> = (0..rows.len()).collect();
+    // A row without a distance decides its own fitted value, and so comes first.
+    let distance = |&at: &usize| rows[at].cooks_distance.unwrap_or(f64::INFINITY);
+    order.sort_by(|a, b| distance(b).total_cmp(&distance(a)));
+    let header =
+        ["row", "residual", "standardised", "leverage", "Cook's distance"].map(String::from);
+    let row = |&at: &usize| {
+        let Influence { residual, leverage, standardised, cooks_distance, .. } = rows[at];
+        let [a, b, c, d] = [Some(residual), standardised, Some(leverage), cooks_distance]
+            .map(|value| value.map_or("-".into(), |value| rounded(value, 4)));
+        [number(at).to_string(), a, b, c, d]
+    };
+    let rows = [header].into_iter().chain(order.iter().take(MAX_INFLUENTIAL).map(row));
+    output.section("The most influential rows", grid("rrrrr", rows))
+}

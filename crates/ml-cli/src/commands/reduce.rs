@@ -1,0 +1,160 @@
+//! `ml reduce`: a table's principal components or singular vectors.
+
+use std::io;
+use std::path::PathBuf;
+
+use clap::Args;
+use ml_pipeline::ml_core::file;
+use ml_pipeline::{Components, LeftOut, Pipeline, Task, rounded};
+use serde_json::json;
+
+use crate::args::{self, ColumnArgs, FitArgs};
+use crate::output::text::{bar, count, duration, grid};
+use crate::output::{Output, fitted, notice, predictions, progress};
+
+const EXAMPLES: &str = "Examples:
+  ml reduce penguins.csv --drop species --set n_components=2 --scores scores.csv
+  ml reduce spam.csv --set variance=0.95 --out pca.json";
+
+const MAX_COMPONENTS: usize = 20;
+/// The components and the features in the table of loadings.
+const MAX_LOADINGS: [usize; 2] = [6, 25];
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Reduce {
+    /// A CSV or TSV file, gzipped or not; - is standard input
+    data: PathBuf,
+    /// The method
+    #[arg(long, value_name = "NAME", default_value = "pca", value_parser = ["pca", "svd"])]
+    model: String,
+    /// The column of row weights
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// Write each row's scores to this CSV file
+    #[arg(long, value_name = "FILE")]
+    scores: Option<PathBuf>,
+    /// Save the model, for `ml predict`
+    #[arg(long, value_name = "MODEL")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    fit: FitArgs,
+    #[command(flatten)]
+    columns: ColumnArgs,
+}
+
+impl Reduce {
+    pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        for out in [&self.out, &self.scores] {
+            args::check_output(out.as_deref(), [self.data.as_path()])?;
+        }
+        let pipeline = Pipeline::named(&self.model, Task::Transformation, "")?;
+        let pipeline =
+            self.weight.iter().fold(self.fit.configure(pipeline, &self.columns)?, Pipeline::weight);
+        let numeric = Vec::from_iter(self.weight.as_deref());
+        let table = output.time("read", || self.columns.read(&self.data, &numeric))?;
+        let design = output.time("prepare", || pipeline.prepare(&table))?;
+        design.left_out().iter().for_each(notice);
+        design.schema().pooled().for_each(notice);
+        let model =
+            output.time("fit", || progress::show("fitting", |context| design.fit(context)))?;
+        if !model.converged() {
+            notice("the solver stopped at its iteration limit, so the last components are rough");
+        }
+        if let Some(path) = &self.scores {
+            let scores = output.time("predict", || model.predict_prepared(design.x()))?;
+            file::write(path, |out| {
+                predictions::write_csv(out, table.n_rows(), &[], &scores, Default::default())
+            })?;
+        }
+        if let Some(path) = &self.out {
+            output.time("save", || model.save(path))?;
+        }
+        let components = model.insights().components.unwrap_or_default();
+        let features: Vec<String> =
+            model.features().into_iter().map(|feature| feature.name).collect();
+        if output.is_json() {
+            return Ok(output.json(json!({
+                "model": model.name(),
+                "settings": model.settings(),
+                "rows": table.n_rows(),
+                "features": features,
+                "left_out": design.left_out().iter().map(LeftOut::name).collect::<Vec<_>>(),
+                "scaled": model.steps().scales(),
+                "converged": model.converged(),
+                "explained_variance": components.explained_variance,
+                "explained_variance_ratio": components.explained_variance_ratio,
+                "singular_values": components.singular_values,
+                "components": components.loadings,
+            }))?);
+        }
+        let facts = [
+            [
+                "rows".into(),
+                format!("{} of {}", count(table.n_rows(), "row"), args::name_of(&self.data)),
+            ],
+            ["features".into(), fitted::columns(&model)],
+            ["prepared".into(), fitted::preprocessing(model.steps())],
+        ];
+        let (found, took) =
+            (count(components.loadings.len(), "component"), duration(output.seconds("fit")));
+        output
+            .section(format!("Found {found} by {} in {took}", model.name()), grid("ll", facts))?;
+        print_variances(output, &components)?;
+        print_loadings(output, &components, &features)?;
+        if let Some(path) = self.out.as_ref().map(|path| path.display()) {
+            output.section(format!("Saved {path}"), format!("ml predict {path} NEW.csv"))?;
+        }
+        Ok(())
+    }
+}
+
+fn print_variances(output: &mut Output, components: &Components) -> io::Result<()> {
+    let variances = &components.explained_variance;
+    let shares = components.explained_variance_ratio.clone().unwrap_or_default();
+    let percent =
+        |share: f64| if shares.is_empty() { "-".into() } else { format!("{:.1}%", 100.0 * share) };
+    let mut rows = vec![["component", "variance", "share", "so far", ""].map(String::from)];
+    let shown = (0..variances.len()).filter(|&at| at < MAX_COMPONENTS || at + 1 == variances.len());
+    for at in shown {
+        let (share, total) =
+            (shares.get(at).copied().unwrap_or(0.0), shares.iter().take(at + 1).sum());
+        rows.push([
+            (at + 1).to_string(),
+            rounded(variances[at], 5),
+            percent(share),
+            percent(total),
+            bar(share),
+        ]);
+    }
+    output.section("Variance explained", grid("rrrrl", rows))
+}
+
+fn print_loadings(
+    output: &mut Output,
+    components: &Components,
+    features: &[String],
+) -> io::Result<()> {
+    let shown = &components.loadings[..components.loadings.len().min(MAX_LOADINGS[0])];
+    let weight =
+        |&col: &usize| shown.iter().fold(0.0, |top, loadings| loadings[col].abs().max(top));
+    let mut cols: Vec<usize> = (0..features.len()).collect();
+    cols.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+    cols.truncate(MAX_LOADINGS[1]);
+    cols.sort_unstable();
+    let mut rows =
+        vec![[vec![String::new()], (1..=shown.len()).map(|at| at.to_string()).collect()].concat()];
+    for &col in &cols {
+        let cells = shown
+            .iter()
+            .map(|loadings| format!("{:.3}", (loadings[col] * 1e3).round() / 1e3 + 0.0));
+        rows.push([features[col].clone()].into_iter().chain(cells).collect());
+    }
+    let is_whole = shown.len() == components.loadings.len() && cols.len() == features.len();
+    let title = if is_whole {
+        "Loadings"
+    } else {
+        "The largest loadings of the first components (--json lists all)"
+    };
+    output.section(title, grid(&format!("l{}", "r".repeat(shown.len())), rows))
+}
