@@ -88,7 +88,7 @@ def aocl_linear(job: str) -> Peer:
             "lasso": {"mod": "mse", "reg_lambda": settings.get("alpha", 1.0), "reg_alpha": 1.0},
             # Its penalty lacks the half.
             "logistic": {"mod": "logistic", "reg_lambda": 0.5 / settings.get("c", 1.0)},
-        }[job]  # type: ignore[assignment]
+        }[job]
         y = data.y.astype(data.x.dtype)
 
         def fit() -> Any:
