@@ -1,1 +1,6 @@
-//! K-means, hierarchical and density clustering, and cluster scores.
+#![doc = include_str!("../README.md")]
+
+mod kmeans;
+pub mod scores;
+
+pub use kmeans::{Elbow, ElbowPoint, Init, KMeans, KMeansModel};
