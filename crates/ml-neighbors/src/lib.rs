@@ -16,6 +16,7 @@ pub use knn::{KnnClassifier, KnnClassifierModel, KnnRegressor, KnnRegressorModel
 pub use lof::{LocalOutlierFactor, LocalOutlierFactorModel};
 pub use neighbors::{Neighbor, Neighbors};
 pub use search::{Algorithm, NeighborSearch};
+pub use tree::leaves::{Leaves, Meeting};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/neighbors.md")]

@@ -16,6 +16,11 @@ type Key = u128;
 
 impl<T: Real> Tree<T> {
     pub(crate) fn new(x: Dense<'_, T>) -> Self {
+        Self::widened(x)
+    }
+
+    /// `T` is at least as wide as `U`.
+    pub(super) fn widened<U: Real>(x: Dense<'_, U>) -> Self {
         let (n_cols, n_leaves) = (x.n_cols(), x.n_rows().div_ceil(LEAF));
         let mut nodes = vec![Node::default(); 2 * n_leaves - 1];
         let rows: Vec<u32> = {
@@ -29,7 +34,9 @@ impl<T: Real> Tree<T> {
         leaves.with_min_len(PARALLEL_ROWS / LEAF).for_each(|(columns, rows)| {
             for (col, column) in columns.iter_mut().enumerate() {
                 column[rows.len()..].fill(T::from_f64(f64::INFINITY));
-                column.iter_mut().zip(rows).for_each(|(out, &row)| *out = x.get(row as usize, col));
+                for (out, &row) in column.iter_mut().zip(rows) {
+                    *out = T::from_f64(x.get(row as usize, col).to_f64());
+                }
             }
         });
         let mut boxes = ml_core::bytemuck::zeroed_vec(nodes.len() * n_cols);

@@ -6,6 +6,7 @@
 //! that copies of a row cost nothing.
 
 mod build;
+pub(crate) mod leaves;
 
 use std::borrow::Cow;
 

@@ -1,0 +1,324 @@
+//! Searches among the rows themselves, a leaf at a time, for clustering. All the rows of a leaf walk
+//! the tree together, across the vector lanes, each with a limit of its own.
+
+use std::ops::Range;
+
+use ml_core::simd::{self, prelude::*};
+use ml_core::{Dense, Features, Result, with_values};
+
+use super::{LEAF, Span, Tree, at_most};
+use crate::distance::{LANES, Norm, with_norm};
+use crate::{Distance, Metric, NeighborSearch};
+
+/// From this many columns, it pays to give up on a sum that has passed its limit.
+const WIDE: usize = 24;
+
+type Line = [f64; LEAF];
+type Between<'a> = Box<dyn Fn(usize, usize) -> f64 + Sync + 'a>;
+
+/// Rows in leaves of [`LEN`](Self::LEN), near ones together if the distance allows a tree.
+///
+/// A row's *position* is its leaf times `LEN`, plus its *place* in the leaf. Distances are *reduced*:
+/// in the same order as the real ones, but without the final root.
+pub struct Leaves<'a> {
+    distance: Option<Distance>,
+    layout: Layout<'a>,
+}
+
+enum Layout<'a> {
+    Tree(Tree<f64>, Norm),
+    Plain(Vec<u32>, Between<'a>),
+}
+
+/// What the rows of a walking leaf found in another leaf.
+pub struct Meeting {
+    /// The other leaf.
+    pub leaf: usize,
+    /// A bit for each place of the walking leaf that found anything. Only these have entries below.
+    pub finders: u32,
+    /// A bit for each place of the other leaf that is within the finder's limit.
+    pub found: [u32; LEAF],
+    /// The reduced distance from each finder to each place found.
+    pub reduced: [Line; LEAF],
+}
+
+impl<'a> Leaves<'a> {
+    /// The rows in a leaf; the last may have fewer.
+    pub const LEN: usize = LEAF;
+
+    /// Arranges the rows of `x` under the distance of `search`.
+    pub fn new(search: &NeighborSearch, x: Features<'a>) -> Result<Self> {
+        let distance = search.distance(x)?;
+        let (n_rows, n_cols, norm) = (x.n_rows(), x.n_cols(), distance.norm);
+        let has_tree = !x.is_sparse() && distance.metric != Metric::Gower;
+        if has_tree && distance.metric != Metric::Cosine && distance.scale == 1.0 {
+            let tree =
+                with_values!(x, |dense| Tree::widened(dense), |_| unreachable!("dense rows"));
+            return Ok(Self { distance: Some(distance), layout: Layout::Tree(tree, norm) });
+        }
+        let factors: Vec<f64> = (0..n_rows).map(|row| distance.factor(x, row)).collect();
+        let own = distance.clone();
+        let mut loaded = vec![0.0; if x.is_sparse() { 0 } else { n_rows * n_cols }];
+        loaded.chunks_mut(n_cols).enumerate().for_each(|(row, out)| _ = own.load(x, row, out));
+        // Under the cosine, a row of zeros has no place among the others.
+        let layout = if has_tree && !factors.contains(&0.0) {
+            Layout::Tree(Tree::new(Dense::from_rows(&loaded, n_rows, n_cols)), norm)
+        } else if x.is_sparse() {
+            Layout::plain(n_rows, move |a, b| {
+                own.sparse(x.rows(a..a + 1), factors[a], x.rows(b..b + 1), factors[b])
+            })
+        } else {
+            Layout::plain(n_rows, move |a, b| {
+                let row = |row: usize| &loaded[row * n_cols..][..n_cols];
+                own.dense(row(a), factors[a], row(b), f64::from(factors[b] != 0.0))
+            })
+        };
+        Ok(Self { distance: Some(distance), layout })
+    }
+
+    /// Rows under any distance: `between` takes two row numbers, the lower first, and must give a
+    /// finite number, 0 or more.
+    pub fn by(n_rows: usize, between: impl Fn(usize, usize) -> f64 + Sync + 'a) -> Self {
+        Self { distance: None, layout: Layout::plain(n_rows, between) }
+    }
+
+    /// The row number at each position.
+    pub fn rows(&self) -> &[u32] {
+        match &self.layout {
+            Layout::Tree(tree, _) => &tree.rows,
+            Layout::Plain(rows, _) => rows,
+        }
+    }
+
+    /// The number of leaves.
+    pub fn n_leaves(&self) -> usize {
+        self.rows().len().div_ceil(LEAF)
+    }
+
+    /// The positions of a leaf.
+    #[inline]
+    pub fn positions(&self, leaf: usize) -> Range<usize> {
+        leaf * LEAF..self.rows().len().min((leaf + 1) * LEAF)
+    }
+
+    /// The real distance, given the reduced one.
+    #[inline]
+    pub fn distance(&self, reduced: f64) -> f64 {
+        self.distance.as_ref().map_or(reduced, |distance| distance.finish(reduced))
+    }
+
+    /// The largest reduced distance that is within `radius`, to the last bit.
+    pub fn reduced(&self, radius: f64) -> f64 {
+        let bit_by_bit = (0..63).rev().fold(0, |bits: u64, bit| {
+            let within = self.distance(f64::from_bits(bits | 1 << bit)) <= radius;
+            bits | u64::from(within) << bit
+        });
+        f64::from_bits(bit_by_bit)
+    }
+
+    /// Calls `visit`, nearer leaves first, for each leaf in which a row of `leaf` finds rows within
+    /// its limit, itself included. A negative limit finds nothing, and `visit` may lower the limits.
+    /// Runs of leaves that are not `wanted` are passed over.
+    pub fn walk(
+        &self,
+        leaf: usize,
+        mut limits: Line,
+        wanted: &dyn Fn(Range<usize>) -> bool,
+        visit: &mut dyn FnMut(&Meeting, &mut Line),
+    ) {
+        limits[self.positions(leaf).len()..].fill(-1.0);
+        if limits.iter().all(|&limit| limit < 0.0) {
+            return;
+        }
+        let met = &mut Meeting { leaf, finders: 0, found: [0; LEAF], reduced: [[0.0; LEAF]; LEAF] };
+        match &self.layout {
+            Layout::Tree(tree, norm) => {
+                simd::dispatch!(simd::level(), simd => with_norm!(*norm, |norm| {
+                    tree.walk(simd, norm, met, &mut limits, wanted, visit)
+                }));
+            }
+            Layout::Plain(_, between) => {
+                for other in (leaf..self.n_leaves()).chain(0..leaf).filter(|&at| wanted(at..at + 1))
+                {
+                    (met.leaf, met.finders) = (other, 0);
+                    for (place, from) in self.positions(leaf).enumerate() {
+                        if limits[place] >= 0.0 {
+                            let mut found = 0;
+                            for (at, to) in self.positions(other).enumerate() {
+                                met.reduced[place][at] = between(from, to);
+                                found |= u32::from(met.reduced[place][at] <= limits[place]) << at;
+                            }
+                            met.note(place, found);
+                        }
+                    }
+                    visit(met, &mut limits);
+                }
+            }
+        }
+    }
+
+    /// Writes, for each of the positions `from` in turn, its real distances to the first `n_leaves`
+    /// leaves. A last leaf that is not full is padded.
+    pub fn fill(&self, from: &[usize], n_leaves: usize, out: &mut Vec<f64>) {
+        out.resize(from.len() * n_leaves * LEAF, 0.0);
+        let lines = out.as_chunks_mut::<LEAF>().0;
+        match &self.layout {
+            Layout::Tree(tree, norm) => {
+                simd::dispatch!(simd::level(), simd => with_norm!(*norm, |norm| {
+                    for leaf in 0..n_leaves {
+                        for (at, &from) in from.iter().enumerate() {
+                            let line = tree.measure(simd, norm, from, leaf, f64::INFINITY);
+                            lines[at * n_leaves + leaf] = line;
+                        }
+                    }
+                }));
+            }
+            Layout::Plain(rows, between) => {
+                for (out, &from) in out.chunks_mut(n_leaves * LEAF).zip(from) {
+                    out.iter_mut()
+                        .zip(0..rows.len())
+                        .for_each(|(out, to)| *out = between(from, to));
+                }
+            }
+        }
+        let Some(distance) = &self.distance else { return };
+        // The common case is spelled out so that it is vectorised.
+        if (distance.norm, distance.scale) == (Norm::L2, 1.0) && distance.metric != Metric::Cosine {
+            simd::dispatch!(simd::level(), _ => for value in out.iter_mut() {
+                *value = value.sqrt();
+            });
+        } else {
+            out.iter_mut().for_each(|value| *value = distance.finish(*value));
+        }
+    }
+}
+
+impl<'a> Layout<'a> {
+    fn plain(n_rows: usize, between: impl Fn(usize, usize) -> f64 + Sync + 'a) -> Self {
+        let ordered = move |a: usize, b| if a == b { 0.0 } else { between(a.min(b), a.max(b)) };
+        Self::Plain((0..n_rows as u32).collect(), Box::new(ordered))
+    }
+}
+
+impl Meeting {
+    #[inline(always)]
+    fn note(&mut self, place: usize, found: u32) {
+        self.found[place] = found;
+        self.finders |= u32::from(found != 0) << place;
+    }
+}
+
+impl Tree<f64> {
+    #[inline(always)]
+    fn columns(&self, leaf: usize) -> &[Line] {
+        &self.values[leaf * self.n_cols..][..self.n_cols]
+    }
+
+    #[inline(always)]
+    fn walk<S: Simd>(
+        &self,
+        simd: S,
+        norm: Norm,
+        met: &mut Meeting,
+        limits: &mut Line,
+        wanted: &dyn Fn(Range<usize>) -> bool,
+        visit: &mut dyn FnMut(&Meeting, &mut Line),
+    ) {
+        let (leaf, own) = (met.leaf, self.columns(met.leaf));
+        let (mut waiting, mut n_waiting) = ([self.root(); 32], 1);
+        while n_waiting > 0 {
+            n_waiting -= 1;
+            let span = waiting[n_waiting];
+            let leaves = span.first_leaf as usize..(span.first_leaf + span.n_leaves) as usize;
+            if !wanted(leaves.clone()) {
+                continue;
+            }
+            let is_above = span.n_leaves > 1 && leaves.contains(&leaf);
+            let mut near = if is_above { u32::MAX } else { self.near(norm, own, span, limits) };
+            if near == 0 {
+                continue;
+            }
+            if span.n_leaves > 1 {
+                let node = self.nodes[span.node as usize];
+                let place = near.trailing_zeros() as usize;
+                let right = match own.get(node.axis as usize) {
+                    Some(column) if !is_above => column[place] > node.split,
+                    _ => leaf >= span.child(true).first_leaf as usize,
+                };
+                waiting[n_waiting] = span.child(!right);
+                waiting[n_waiting + 1] = span.child(right);
+                n_waiting += 2;
+                continue;
+            }
+            (met.leaf, met.finders) = (leaves.start, 0);
+            let filled = u32::MAX >> (leaves.end * LEAF).saturating_sub(self.rows.len());
+            while near != 0 {
+                let place = near.trailing_zeros() as usize % LEAF;
+                near &= near - 1;
+                let line = self.measure(simd, norm, leaf * LEAF + place, met.leaf, limits[place]);
+                met.reduced[place] = line;
+                met.note(place, at_most(simd, &line, limits[place]) as u32 & filled);
+            }
+            if met.finders != 0 {
+                visit(met, limits);
+            }
+        }
+    }
+
+    /// A bit for each of the rows `own` that has the node's box within its limit.
+    #[inline(always)]
+    fn near(&self, norm: Norm, own: &[Line], span: Span, limits: &Line) -> u32 {
+        let sides = &self.boxes[span.node as usize * own.len()..][..own.len()];
+        let gap = |col: usize, place: usize| {
+            let ([low, high], value) = (sides[col], own[col][place]);
+            Norm::Max.join(Norm::Max.join(low - value, value - high), 0.0)
+        };
+        let bounds = totals(norm, own.len(), gap, |_| false);
+        (0..LEAF).fold(0, |bits, place| bits | u32::from(bounds[place] <= limits[place]) << place)
+    }
+
+    /// The reduced distances from a position to a leaf or, if all are past `limit`, any that are too.
+    #[inline(always)]
+    fn measure<S: Simd>(&self, simd: S, norm: Norm, from: usize, leaf: usize, limit: f64) -> Line {
+        let (own, columns) = (self.columns(from / LEAF), self.columns(leaf));
+        totals(
+            norm,
+            own.len(),
+            #[inline(always)]
+            |col, place| own[col][from % LEAF] - columns[col][place],
+            #[inline(always)]
+            |totals| own.len() >= WIDE && at_most(simd, totals, limit) == 0,
+        )
+    }
+}
+
+/// The reduced distance at each place, from the `gap` in each column, in the one order of additions.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+fn totals(
+    norm: Norm,
+    n_cols: usize,
+    gap: impl Fn(usize, usize) -> f64,
+    hopeless: impl Fn(&Line) -> bool,
+) -> Line {
+    let mut totals = [0.0; LEAF];
+    for lane in 0..n_cols.min(LANES) {
+        let (mut sums, mut col) = ([0.0; LEAF], lane + LANES);
+        for place in 0..LEAF {
+            sums[place] = norm.term(gap(lane, place));
+        }
+        while col < n_cols {
+            for place in 0..LEAF {
+                sums[place] = norm.join(sums[place], norm.term(gap(col, place)));
+            }
+            col += LANES;
+        }
+        for place in 0..LEAF {
+            totals[place] = norm.join(totals[place], sums[place]);
+        }
+        if hopeless(&totals) {
+            break;
+        }
+    }
+    totals
+}
