@@ -3,6 +3,7 @@
 mod demo;
 mod models;
 mod ols;
+mod outliers;
 mod predict;
 mod reduce;
 mod test;
@@ -24,6 +25,8 @@ pub(crate) enum Command {
     Reduce(Box<reduce::Reduce>),
     /// Run a hypothesis test
     Test(Box<test::Test>),
+    /// Score how strange each row of a table is
+    Outliers(Box<outliers::Outliers>),
     /// List the models, or the settings of one
     Models(models::Models),
 }
@@ -37,6 +40,7 @@ impl Command {
             Self::Ols(command) => command.run(output),
             Self::Reduce(command) => command.run(output),
             Self::Test(command) => command.run(output),
+            Self::Outliers(command) => command.run(output),
             Self::Models(command) => command.run(output),
         }
     }

@@ -2,6 +2,7 @@
 
 mod ensembles;
 mod manual;
+mod outliers;
 mod predict;
 mod statistics;
 mod train;

@@ -1,6 +1,7 @@
 //! The first half of a fit: a table turned into the numbers that its model will see.
 
 pub(crate) mod columns;
+mod predict;
 pub(crate) mod targets;
 
 pub use columns::LeftOut;

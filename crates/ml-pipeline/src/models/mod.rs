@@ -6,6 +6,7 @@ mod ensembles;
 mod explain;
 mod family;
 mod generate;
+mod kernel;
 pub(crate) mod linear;
 
 pub use family::{Family, ModelInfo};
@@ -15,6 +16,7 @@ use crate::Needs;
 
 /// The settings types, which the prelude exports.
 pub(crate) mod settings {
+    pub use ml_bayes::NaiveBayesClassifier;
     pub use ml_data::StandardScaler;
     pub use ml_ensemble::{
         AdaBoostClassifier, AdaBoostRegressor, BaggingClassifier, BaggingRegressor,
@@ -23,6 +25,10 @@ pub(crate) mod settings {
     pub use ml_linear::{
         ElasticNetRegressor, LassoRegressor, LogisticClassifier, OlsRegressor, Pca, RidgeRegressor,
         TruncatedSvd,
+    };
+    pub use ml_neighbors::{KnnClassifier, KnnRegressor, LocalOutlierFactor};
+    pub use ml_svm::{
+        LinearSvmClassifier, LinearSvmRegressor, OneClassSvm, SvmClassifier, SvmRegressor,
     };
     pub use ml_tree::{
         BoostingClassifier, BoostingRegressor, ExtraTreesClassifier, ExtraTreesRegressor,
@@ -40,6 +46,14 @@ generate::models! {
             needs_of: linear::logistic_needs,
             explain: linear::logistic,
         }
+        /// A support vector machine, by default with an RBF kernel
+        Svm("svm", SvmClassifier) { needs: Needs::SCALED, explain: kernel::classifier }
+        /// A linear support vector machine, for many rows
+        LinearSvm("linear-svm", LinearSvmClassifier) { needs: Needs::SCALED, explain: kernel::linear_classifier }
+        /// The vote or the mean of the nearest rows
+        Knn("knn", KnnClassifier) { needs: Needs::SCALED }
+        /// Naive Bayes, with a likelihood to suit each column
+        NaiveBayes("naive-bayes", NaiveBayesClassifier) { needs: Needs::NOTHING }
         /// One decision tree, readable as rules
         Tree("tree", TreeClassifier) { needs: Needs::NOTHING, explain: explain::tree }
         /// A random forest
@@ -87,6 +101,12 @@ generate::models! {
         Lasso("lasso", LassoRegressor) { needs: Needs::SCALED, explain: linear::penalised }
         /// Least squares with both penalties
         ElasticNet("elastic-net", ElasticNetRegressor) { needs: Needs::SCALED, explain: linear::penalised }
+        /// A support vector machine, by default with an RBF kernel
+        Svm("svm", SvmRegressor) { needs: Needs::SCALED.scaled_target(), explain: kernel::regressor }
+        /// A linear support vector machine, for many rows
+        LinearSvm("linear-svm", LinearSvmRegressor) { needs: Needs::SCALED.scaled_target(), explain: kernel::linear_regressor }
+        /// The vote or the mean of the nearest rows
+        Knn("knn", KnnRegressor) { needs: Needs::SCALED }
         /// One decision tree, readable as rules
         Tree("tree", TreeRegressor) { needs: Needs::NOTHING, explain: explain::tree }
         /// A random forest
@@ -136,5 +156,9 @@ generate::models! {
     detectors {
         /// How few random splits set a row apart
         IsolationForest("isolation-forest", IsolationForest) { needs: Needs::NOTHING }
+        /// The local outlier factor: how much sparser a row's surroundings are than its neighbours'
+        Lof("lof", LocalOutlierFactor) { needs: Needs::SCALED }
+        /// How far a row lies outside a boundary around the rows
+        OneClassSvm("one-class-svm", OneClassSvm) { needs: Needs::SCALED, explain: kernel::expansion }
     }
 }

@@ -1,0 +1,207 @@
+//! `ml outliers`: score how strange each row of a table is.
+
+use std::io;
+use std::path::PathBuf;
+
+use clap::Args;
+use ml_pipeline::data::Column;
+use ml_pipeline::ml_core::{ensure, file};
+use ml_pipeline::{LeftOut, Pipeline, Predictions, Result, Table, TableModel, Task, rounded};
+use serde_json::{Value, json};
+
+use crate::args::{self, ColumnArgs, FitArgs};
+use crate::output::predictions::{self, Extras};
+use crate::output::text::{count, duration, grid};
+use crate::output::{Output, fitted, notice, progress};
+
+const EXAMPLES: &str = "Examples:
+  ml outliers payments.csv
+  ml outliers payments.csv --model lof --set contamination=0.01 --scores scored.csv
+  ml outliers usual.csv --model one-class-svm --set nu=0.02 --out usual.json";
+
+/// The width, in characters, within which the strangest rows are shown.
+const MAX_WIDTH: usize = 110;
+const MAX_CELL: usize = 24;
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Outliers {
+    /// A CSV or TSV file, gzipped or not; - is standard input
+    data: PathBuf,
+    /// isolation-forest, lof or one-class-svm
+    #[arg(long, value_name = "NAME", default_value = "isolation-forest")]
+    model: String,
+    /// How many of the strangest rows to show
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    top: usize,
+    /// The column of row weights
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// Write the rows as CSV, each with its score and whether it is an outlier
+    #[arg(long, value_name = "FILE")]
+    scores: Option<PathBuf>,
+    /// Save the model, for `ml predict` to score new rows
+    #[arg(long, value_name = "MODEL")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    fit: FitArgs,
+    #[command(flatten)]
+    columns: ColumnArgs,
+}
+
+impl Outliers {
+    pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        let pipeline = self.pipeline()?;
+        let numeric = Vec::from_iter(self.weight.as_deref());
+        let table = output.time("read", || self.columns.read(&self.data, &numeric))?;
+        let design = output.time("prepare", || pipeline.prepare(&table))?;
+        design.left_out().iter().for_each(notice);
+        design.schema().pooled().for_each(notice);
+        let model =
+            output.time("fit", || progress::show("fitting", |context| design.fit(context)))?;
+        if !model.converged() {
+            notice("the fit stopped at its iteration limit; raise max_iter with --set");
+        }
+        let scored =
+            output.time("predict", || progress::show("scoring", |_| design.predict(&model)))?;
+        if let Some(path) = &self.scores {
+            let columns: Vec<&Column> = table.columns().iter().collect();
+            let extras = Extras::default();
+            file::write(path, |out| {
+                predictions::write_csv(out, table.n_rows(), &columns, &scored, extras)
+            })?;
+        }
+        if let Some(path) = &self.out {
+            output.time("save", || progress::show("saving", |_| model.save(path)))?;
+        }
+        Ok(if output.is_json() {
+            output.json(json(&model, design.left_out(), &scored))
+        } else {
+            self.print(&table, &model, &scored, output)
+        }?)
+    }
+
+    /// The model that the flags ask for, once they are known to agree.
+    fn pipeline(&self) -> Result<Pipeline> {
+        for path in [&self.scores, &self.out] {
+            args::check_output(path.as_deref(), [&*self.data])?;
+        }
+        let differ = self.out.is_none() || self.out != self.scores;
+        ensure!(differ, Setting, "--scores and --out name the same file");
+        let pipeline = Pipeline::named(&self.model, Task::Outliers, "")?;
+        let pipeline = self.fit.configure(pipeline, &self.columns)?;
+        let Some(weight) = &self.weight else { return Ok(pipeline) };
+        self.columns.check_not_dropped("--weight", weight)?;
+        Ok(pipeline.weight(weight))
+    }
+
+    fn print(
+        &self,
+        table: &Table,
+        model: &TableModel,
+        scored: &Predictions<'_>,
+        output: &mut Output,
+    ) -> io::Result<()> {
+        let Predictions::Outliers { scores, threshold } = scored else { return Ok(()) };
+        let n_outliers = scores.iter().filter(|&score| score > threshold).count();
+        let share = 100.0 * n_outliers as f64 / scores.len() as f64;
+        let knob = if model.settings().get("nu").is_some() { "nu" } else { "contamination" };
+        let insights = model.insights();
+        let mut facts = vec![
+            [
+                "rows".into(),
+                format!("{} of {}", count(scores.len(), "row"), args::name_of(&self.data)),
+            ],
+            ["features".into(), fitted::columns(model)],
+        ];
+        facts.extend(fitted::preparation(model.steps(), &insights));
+        facts.extend(fitted::figures(&insights).map(|figures| ["model".into(), figures]));
+        let (found, threshold_text) = (count(n_outliers, "row"), rounded(*threshold, 4));
+        facts.push([
+            "outliers".into(),
+            format!("{found} ({share:.1}%) with a score above {threshold_text}"),
+        ]);
+        facts.push([
+            String::new(),
+            format!("--set {knob}=0.01 calls about 1% of the rows outliers"),
+        ]);
+        let title = format!("Fitted {} in {}", model.name(), duration(output.seconds("fit")));
+        output.section(title, grid("ll", facts))?;
+        if self.top > 0 {
+            output.section(
+                "The strangest rows, counted from 1",
+                strangest(table, scores, *threshold, self.top),
+            )?;
+        }
+        if let Some(path) = &self.scores {
+            output
+                .section(format!("Wrote {}", path.display()), "the rows, with score and outlier")?;
+        }
+        if let Some(path) = self.out.as_ref().map(|path| path.display()) {
+            output.section(format!("Saved {path}"), format!("ml predict {path} NEW.csv"))?;
+        }
+        Ok(())
+    }
+}
+
+fn json(model: &TableModel, left_out: &[LeftOut], scored: &Predictions<'_>) -> Value {
+    let mut object = predictions::to_json(scored, Extras::default());
+    object["model"] = json!(model.name());
+    object["settings"] = model.settings().clone();
+    object["features"] = model.schema().fields().iter().map(|field| field.name.as_str()).collect();
+    object["left_out"] = left_out.iter().map(LeftOut::name).collect();
+    object["scaled"] = json!(model.steps().scales());
+    object["converged"] = json!(model.converged());
+    fitted::add_insights(&mut object, &model.insights());
+    object
+}
+
+/// The `top` rows of highest score, with as many of their columns as fit.
+fn strangest(table: &Table, scores: &[f64], threshold: f64, top: usize) -> String {
+    let mut rows: Vec<usize> = (0..scores.len()).collect();
+    rows.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    rows.truncate(top);
+    let cells = |name: &str, cell: &dyn Fn(usize) -> String| -> Vec<String> {
+        let shorten = |text: String| match text.char_indices().nth(MAX_CELL) {
+            Some((end, _)) => format!("{}…", &text[..end]),
+            None => text,
+        };
+        std::iter::once(name.to_owned())
+            .chain(rows.iter().map(|&row| cell(row)))
+            .map(shorten)
+            .collect()
+    };
+    let mut shown = vec![
+        cells("row", &|row| (row + 1).to_string()),
+        cells("score", &|row| format!("{:.3}", scores[row])),
+        cells("outlier", &|row| if scores[row] > threshold { "yes" } else { "no" }.into()),
+    ];
+    let width =
+        |cells: &Vec<String>| 2 + cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
+    let mut align = String::from("rrl");
+    for column in table.columns() {
+        let (side, cells) = match column.as_numbers() {
+            Some(values) => ('r', cells(column.name(), &|row| number(values[row]))),
+            None => {
+                let texts = column.to_categories();
+                let text = |row: usize| texts.levels().get(texts.codes()[row] as usize).cloned();
+                ('l', cells(column.name(), &|row| text(row).unwrap_or_default()))
+            }
+        };
+        if shown.iter().map(width).sum::<usize>() + width(&cells) > MAX_WIDTH {
+            break;
+        }
+        align.push(side);
+        shown.push(cells);
+    }
+    let lines = (0..=rows.len()).map(|line| shown.iter().map(move |cells| &cells[line]));
+    let hidden = match table.columns().len() + 3 - shown.len() {
+        0 => String::new(),
+        hidden => format!("\nand {} (--scores FILE writes all)", count(hidden, "more column")),
+    };
+    grid(&align, lines) + &hidden
+}
+
+fn number(value: f64) -> String {
+    if value.is_nan() { String::new() } else { rounded(value, 6) }
+}
