@@ -13,6 +13,8 @@ use crate::{Algorithm, Kind, apriori, eclat};
 
 /// Closed itemsets can be long, so the items that are stored have a limit too.
 const CODES_PER_RESULT: usize = 32;
+/// Past this many, it is worth making sure that the rest will fit.
+const MANY_CODES: usize = 1 << 24;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Search<'a> {
@@ -52,18 +54,32 @@ impl Search<'_> {
     /// The itemsets, in the order of results.
     pub(crate) fn list(&self) -> Result<Sets> {
         let all = Mutex::new(Sets::default());
+        let budget = self.budget(self.max_results as u64);
         let keep = |batch: &Sets| {
             let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+            let was_small = all.n_codes() < MANY_CODES;
             all.append(batch);
+            if was_small && all.n_codes() >= MANY_CODES {
+                // Spending the budget stops the other threads too.
+                self.check_size().inspect_err(|_| drop(budget.spend(u64::MAX, 0)))?;
+            }
             if all.n_codes() / CODES_PER_RESULT > self.max_results.max(1 << 20) {
                 return Err(ITEMSETS.too_many("too many long"));
             }
             Ok(())
         };
-        self.run(&self.budget(self.max_results as u64), Some(&keep))?;
+        self.run(&budget, Some(&keep))?;
         let mut all = all.into_inner().unwrap_or_else(PoisonError::into_inner);
         all.sort(self.baskets.codes.len());
         Ok(all)
+    }
+
+    /// Counts ahead, to fail before the memory is spent. The caller holds a lock that any task taken
+    /// from the thread pool could wait for, so this keeps to its own thread.
+    fn check_size(&self) -> Result<()> {
+        let context = &self.context.quiet();
+        let ahead = Search { algorithm: Algorithm::Eclat, parallel: false, context, ..*self };
+        ahead.run(&ahead.budget(self.max_results as u64), None)
     }
 
     /// Hands over batches from one thread, so that their order is fixed, and without a limit.

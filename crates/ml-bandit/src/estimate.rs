@@ -9,6 +9,8 @@ use crate::{Arm, Bandit, Policy, Thompson};
 const PIECE: f64 = 1.0 / 512.0;
 /// Tails this thin are left out of that sum.
 const TAIL: f64 = 1e-9;
+/// How many of an arm's own rewards the variance of the other arms is worth.
+const POOL_WEIGHT: f64 = 100.0;
 
 /// What is believed of one arm's true mean.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,8 +49,20 @@ impl<P: Policy> Bandit<P> {
 }
 
 /// The rewards of all the arms together.
-pub(crate) fn overall(arms: &[Arm]) -> Moments {
-    arms.iter().map(Arm::moments).fold(Moments::default(), Moments::merge)
+#[derive(Clone, Copy)]
+pub(crate) struct Pool {
+    pub(crate) all: Moments,
+    /// The variance within an arm, with that of `all` as one more observation.
+    within: f64,
+}
+
+impl Pool {
+    pub(crate) fn of(arms: &[Arm]) -> Self {
+        let all = arms.iter().map(Arm::moments).fold(Moments::default(), Moments::merge);
+        let squares: f64 = arms.iter().map(|arm| arm.moments().squares).sum();
+        let df: u64 = arms.iter().map(|arm| arm.n_rewards().saturating_sub(1)).sum();
+        Self { all, within: (squares + all.variance()) / (df + 1) as f64 }
+    }
 }
 
 /// A belief about the mean of real rewards.
@@ -60,11 +74,12 @@ pub(crate) struct Student {
 }
 
 impl Student {
-    /// The spread of `all` rewards counts as one more observation of the arm's, so that a few equal
-    /// rewards do not pass for certainty.
-    pub(crate) fn of(arm: &Arm, all: Moments) -> Self {
-        let n = arm.n_rewards().max(1) as f64;
-        let variance = (arm.moments().squares + all.variance()) / n;
+    /// A young arm is taken to vary as much as the others do. Otherwise a run of equal rewards, such
+    /// as visits without a sale, would pass for certainty.
+    pub(crate) fn of(arm: &Arm, Pool { all, within }: Pool) -> Self {
+        let (n, squares) = (arm.n_rewards().max(1) as f64, arm.moments().squares);
+        let pooled = (squares + POOL_WEIGHT * within) / (n - 1.0 + POOL_WEIGHT);
+        let variance = pooled.max((squares + all.variance()) / n);
         Self { centre: arm.mean().unwrap_or(all.mean), scale: (variance / n).sqrt(), df: n }
     }
 }
@@ -76,12 +91,12 @@ enum Belief {
 }
 
 fn beliefs(arms: &[Arm]) -> Vec<Option<Belief>> {
-    let (all, is_binary) = (overall(arms), arms.iter().all(|arm| arm.is_binary));
+    let (pool, is_binary) = (Pool::of(arms), arms.iter().all(|arm| arm.is_binary));
     let belief = |arm: &Arm| match Thompson::new().posterior(arm) {
         (a, b) if is_binary => Belief::Beta(a, b),
         _ => {
             // Rewards that are all equal still leave the doubt of their rounding.
-            let student = Student::of(arm, all);
+            let student = Student::of(arm, pool);
             let scale = student.scale.max(1e-12 * student.centre.abs()).max(1e-300);
             Belief::Student(Student { scale, ..student })
         }
@@ -95,6 +110,12 @@ impl Belief {
             Self::Beta(a, b) => beta_below(x, a, b),
             Self::Student(Student { centre, scale, df }) => t_above((centre - x) / scale, df),
         }
+    }
+
+    /// An arm that has never paid, or never failed, is not denied a mean of 0, or of 1.
+    fn interval(self, tail: f64) -> (f64, f64) {
+        let low = if let Self::Beta(1.0, _) = self { 0.0 } else { self.quantile(tail) };
+        (low, if let Self::Beta(_, 1.0) = self { 1.0 } else { self.quantile(1.0 - tail) })
     }
 
     fn quantile(self, share: f64) -> f64 {
@@ -115,7 +136,7 @@ fn estimates(beliefs: &[Option<Belief>], tail: f64) -> Vec<Option<Estimate>> {
     let known: Vec<Belief> = beliefs.iter().flatten().copied().collect();
     let mut chances = chances_of_being_best(&known).into_iter();
     let estimate = |belief: &Option<Belief>| {
-        let (low, high) = (belief.as_ref()?.quantile(tail), belief.as_ref()?.quantile(1.0 - tail));
+        let (low, high) = belief.as_ref()?.interval(tail);
         Some(Estimate { low, high, probability_best: chances.next()? })
     };
     beliefs.iter().map(estimate).collect()

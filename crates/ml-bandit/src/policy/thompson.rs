@@ -10,7 +10,7 @@ use rand_distr::{Gamma, StandardNormal, StudentT};
 
 use super::{Policy, Round};
 use crate::Arm;
-use crate::estimate::{Student, overall};
+use crate::estimate::{Pool, Student};
 
 settings! {
     /// Draws from Beta(successes + `alpha`, failures + `beta`). A reward between 0 and 1 is that much
@@ -63,13 +63,13 @@ settings! {
 
 impl Policy for GaussianThompson {
     fn choose(&self, round: &Round<'_>, random: &mut Random) -> usize {
-        let all = overall(round.arms);
+        let pool @ Pool { all, .. } = Pool::of(round.arms);
         let knows_spread = all.weight > 0.0 && (all.squares > 0.0 || self.noise_sd.is_some());
         if !knows_spread || round.arms.iter().any(|arm| arm.n_pulls() == 0) {
             return round.best_by(|arm| -(arm.n_pulls() as f64));
         }
         round.best_by(|arm| {
-            let Student { centre, scale, df } = Student::of(arm, all);
+            let Student { centre, scale, df } = Student::of(arm, pool);
             match self.noise_sd {
                 Some(sd) => {
                     centre

@@ -132,7 +132,8 @@ fn estimates_have_their_exact_values() {
     // Beta(2, 1) is below x with chance x², and above Beta(1, 2) with chance 5/6.
     let [Some(first), Some(second), None] = bandit.estimates(0.9).unwrap()[..] else { panic!() };
     assert_near(first.low, 0.05f64.sqrt(), 1e-12);
-    assert_near(first.high, 0.95f64.sqrt(), 1e-12);
+    assert_near(second.high, 1.0 - 0.05f64.sqrt(), 1e-12);
+    assert_eq!((first.high, second.low), (1.0, 0.0));
     assert_near(first.probability_best, 5.0 / 6.0, 1e-4);
     assert_near(second.probability_best, 1.0 / 6.0, 1e-4);
     assert!(bandit.estimates(95.0).is_err());

@@ -105,6 +105,16 @@ fn kl_ucb_beats_ucb_on_rare_rewards() {
 }
 
 #[test]
+fn gaussian_thompson_does_not_give_up_on_an_arm_after_a_run_of_zeros() {
+    let mut bandit = Bandit::new(GaussianThompson::new(), 0..2).unwrap();
+    bandit.learn_batch(&[(0, 0.0); 15]).unwrap();
+    (0..1000).for_each(|visit| bandit.learn(1, 40.0 * f64::from(visit % 5 == 0)).unwrap());
+    let n_tries = (0..1000).filter(|_| bandit.choose().unwrap() == 0).count();
+    // A beta posterior would give it 0.8^16, or 28 in 1,000.
+    assert!((10..60).contains(&n_tries), "{n_tries}");
+}
+
+#[test]
 fn gaussian_thompson_is_the_same_in_any_unit() {
     let play = |shift: f64, scale: f64, policy: GaussianThompson| {
         let environment =

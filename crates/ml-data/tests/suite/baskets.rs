@@ -49,6 +49,10 @@ fn every_form_of_the_same_baskets_reads_the_same() {
         format!("0,1,2\n{padded}"),
         format!(",0,1,2\n{}", numbered(padded)),
         numbered(CLEAN),
+        format!("tid,items\n{}", numbered(CLEAN)),
+        CLEAN.lines().map(|line| format!("\"{line}\"\n")).collect(),
+        "id,products\n1,\"['bread', 'whole milk']\"\n2,['café']\n3,\"{bread,café,whole milk}\"\n4,bread\n".into(),
+        "Who,What\ninvoice,item\n1,bread\n1,whole milk\n2,café\n3,café\n3,bread\n3,whole milk\n4,bread\n5,\n".into(),
         "Order ID,qty,Item\n1,1,bread\n3,x,bread\n1,2,whole milk\n2,1,café\n3,1,café\n3,1,whole milk\n10,1,bread\n".into(),
         "bread,café,whole milk\n1,0,1\n0,1,0\n1,1,1\n1,0,0\n".into(),
         "id;whole milk;bread;café\nA;True;True;False\nB;False;False;True\nC;True;True;True\nD;False;True;\n".into(),
@@ -83,6 +87,7 @@ fn baskets_that_resemble_a_header_or_a_table_stay_baskets() {
 fn what_is_doubtful_names_the_option_that_settles_it() {
     let long = "who,what\n1,tea\n1,jam\n2,tea\n3,jam\n3,egg\n";
     assert!(read(long).contains("--order and --item"));
+    assert!(read("customer,product\nAnn,tea\nAnn,jam\nBo,tea\n").contains("--order and --item"));
     let layout = Layout::Long { order: "who".into(), item: "WHAT".into() };
     assert_eq!(read_with(BasketReader::new().layout(layout), long), "jam+tea / tea / egg+jam");
     assert!(read("1,0\n0,1\n1,1\n").contains("without the items' names"));
@@ -113,11 +118,11 @@ fn bad_files_are_refused_by_line() {
 #[test]
 fn a_long_file_is_cut_between_baskets() {
     let text: String =
-        (0..60_000).map(|at| format!("{},\"n {}\",x\n", at % 1000, at % 7)).collect();
+        (0..60_000).map(|at| format!("{},\"n {}\",x\n", at * 7 % 1000, at % 7)).collect();
     let baskets = BasketReader::new().read_from(text.as_bytes(), "f").unwrap();
     assert_eq!((baskets.items().len(), baskets.codes().len()), (1008, 60_000));
     let first = |(at, codes): (usize, &[u32])| {
-        baskets.items()[codes[0] as usize] == (at % 1000).to_string()
+        baskets.items()[codes[0] as usize] == (at * 7 % 1000).to_string()
     };
     assert!(baskets.codes().enumerate().all(first));
 }

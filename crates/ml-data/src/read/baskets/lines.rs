@@ -5,8 +5,8 @@ use ml_core::{Result, bail, ensure};
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
-use super::BasketList;
 use super::top::Top;
+use super::{BasketList, blank};
 use crate::Categories;
 use crate::read::rows::{Dialect, Rows, trim};
 use crate::read::{line_at, quotes};
@@ -29,17 +29,17 @@ pub(super) fn read(mut text: Vec<u8>, top: &Top, finds_preamble: bool) -> Result
     let mut notes = Vec::new();
     let preamble = if finds_preamble { top.preamble() } else { &[] };
     if let Some(last) = preamble.last() {
-        text[..last.end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        blank(&mut text[..last.end]);
         notes.push(format!(
             "skipped a title or header, down to line {} (--skip-lines 0 keeps it)",
             last.line
         ));
     }
-    let n_labels = usize::from(top.has_labels(preamble));
-    notes.extend(
-        (n_labels > 0)
-            .then(|| "skipped the first field of each line, which labels its basket".into()),
-    );
+    let n_labels = usize::from(finds_preamble && top.has_labels(preamble));
+    notes.extend((n_labels > 0).then(|| {
+        "skipped the first field of each line, which labels its basket (--skip-lines keeps it)"
+            .into()
+    }));
 
     let chunk_len = (text.len() / (2 * rayon::current_num_threads())).max(MIN_CHUNK_LEN);
     let mut cuts = quotes::cut(&mut text, top.separator, chunk_len)?;

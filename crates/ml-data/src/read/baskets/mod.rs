@@ -13,8 +13,8 @@ use ml_core::{Result, ensure, file};
 use self::top::Top;
 use super::typing::unify;
 use super::{Reader, decode};
-use crate::Categories;
 use crate::spelling::quoted;
+use crate::{Categories, Column};
 
 /// Baskets as places in a list of items. A basket may repeat an item.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +45,27 @@ impl BasketList {
     /// What the reader skipped or decided, in sentences to pass on to the user.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// Where each basket is one cell, as `"a,b"` or `['a', 'b']`, takes the items out of it.
+    fn split_lists(self) -> Self {
+        let has_lists = self.codes().all(|basket| basket.len() == 1)
+            && self.items().iter().any(|item| item.contains(','));
+        if !has_lists {
+            return self;
+        }
+        let (mut items, mut ends) = (Vec::new(), Vec::new());
+        for &code in self.entries.codes() {
+            let list = self.items()[code as usize].trim_matches(['[', ']', '{', '}']).split(',');
+            items.extend(
+                list.map(|item| item.trim().trim_matches(['"', '\'']))
+                    .filter(|item| !item.is_empty()),
+            );
+            ends.push(items.len());
+        }
+        let entries = Column::text("", items).to_categories().into_owned();
+        let note = "each basket is one cell, which was split at its commas".into();
+        Self { entries, ends, notes: [self.notes, vec![note]].concat() }
     }
 
     /// Merges items whose names differ only in letter case or a full stop.
@@ -102,7 +123,8 @@ impl BasketReader {
         Self { layout: layout.into(), ..self }
     }
 
-    /// Skips exactly this many lines at the top, in place of looking for a title or a header.
+    /// Skips exactly this many lines at the top, in place of looking for a title, a header or
+    /// a first field that labels each basket.
     pub fn skip_lines(self, n_lines: impl Into<Option<usize>>) -> Self {
         Self { skip_lines: n_lines.into(), ..self }
     }
@@ -127,13 +149,22 @@ impl BasketReader {
         let is_ascii = self.separator.is_none_or(|separator| separator.is_ascii());
         ensure!(is_ascii, Setting, "the separator must be an ASCII character");
         let mut text = decode(bytes).map_err(|error| error.at(name))?;
-        // Skipped lines stay, empty, so that the others keep their numbers.
+        let is_fenced = text.starts_with(b"```");
+        ensure!(
+            !is_fenced,
+            Data,
+            "{name}: line 1 opens a Markdown code block; remove the lines of ```"
+        );
         let skipped = text.split_mut(|&byte| byte == b'\n').take(self.skip_lines.unwrap_or(0));
-        skipped.for_each(|line| line.fill(b' '));
+        skipped.for_each(blank);
         let top = Top::new(&mut text, self.separator);
         let layout = match &self.layout {
             Some(layout) => layout.clone(),
-            None => top.layout().map_err(|error| error.at(name))?,
+            None => {
+                let (layout, n_above) = top.layout().map_err(|error| error.at(name))?;
+                blank(&mut text[..n_above]);
+                layout
+            }
         };
         let table = Reader::new().separator(self.separator.or(top.table_separator()));
         let (mut baskets, how) = match &layout {
@@ -156,6 +187,12 @@ impl BasketReader {
             }
         };
         baskets.notes.extend(how.filter(|_| self.layout.is_none()));
+        let baskets = if self.separator.is_none() { baskets.split_lists() } else { baskets };
         Ok(if self.keep_spellings { baskets } else { baskets.unify() })
     }
+}
+
+/// Skipped lines stay, empty, so that the others keep their numbers.
+fn blank(text: &mut [u8]) {
+    text.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
 }

@@ -24,12 +24,18 @@ impl BasketList {
         let (orders, items) = (orders.to_categories(), items.to_categories());
         let mut pairs: Vec<(u32, u32)> =
             orders.codes().iter().copied().zip(items.codes().iter().copied()).collect();
+        pairs.retain(|&(_, item)| item != Categories::MISSING);
+        if pairs.is_empty() {
+            return Err(table.blame(error!(Data, "column {} has no items", quoted(item))));
+        }
         pairs.sort_by_key(|&(order, _)| order);
         let baskets =
             pairs.chunk_by(|a, b| a.0 == b.0).map(|rows| rows.iter().map(|&(_, item)| item));
         let mut baskets = Self::gather(baskets, items.levels().to_vec(), table);
         let n_missing = table.n_rows() - baskets.entries.codes().len();
-        baskets.notes.extend((n_missing > 0).then(|| format!("rows without an item: {n_missing}")));
+        baskets
+            .notes
+            .extend((n_missing > 0).then(|| format!("skipped rows without an item: {n_missing}")));
         Ok(baskets)
     }
 
@@ -69,7 +75,7 @@ impl BasketList {
     ) -> Self {
         let (mut codes, mut ends) = (Vec::new(), Vec::new());
         for basket in baskets {
-            codes.extend(basket.into_iter().filter(|&code| code != Categories::MISSING));
+            codes.extend(basket);
             ends.push(codes.len());
         }
         let entries = Categories::new(codes, items.into_iter().map(Some).collect());

@@ -3,13 +3,13 @@
 //! Baskets are ragged and have no header, so the evidence that serves for tables does not.
 
 use foldhash::HashMap;
-use ml_core::{Result, bail};
+use ml_core::{Result, ensure};
 
 use super::Layout;
 use super::tables::flag;
 use crate::read::layout::{self, Row, SEPARATORS, top_rows};
 use crate::read::rows::Dialect;
-use crate::spelling::{self, quoted};
+use crate::spelling::{self, listed};
 
 const SAMPLE_ROWS: usize = 500;
 const MAX_TITLES: usize = 10;
@@ -32,7 +32,7 @@ const ITEM_WORDS: &[&str] = &[
 ];
 const COLUMN_WORDS: &[&str] = &["", "v", "x", "col", "column", "field", "unnamed"];
 const ORDER_WORDS: &[&str] =
-    &["order", "transaction", "trans", "basket", "invoice", "receipt", "bill", "cart", "t", ""];
+    &["order", "transaction", "trans", "basket", "invoice", "receipt", "bill", "cart"];
 
 /// The first rows of a file.
 pub(super) struct Top {
@@ -67,124 +67,127 @@ impl Top {
         row.filled().all(|cell| self.counts[cell] == 1)
     }
 
-    pub(super) fn layout(&self) -> Result<Layout> {
+    /// The layout, and how many bytes lie above a long table's header.
+    pub(super) fn layout(&self) -> Result<(Layout, usize)> {
         let width = self.rows.last().map_or(0, |row| row.cells.len());
-        let is_header =
-            |row: &Row| row.cells.len() == width && row.filled().count() >= (width - 1).max(2);
-        let Some(at) = self.rows.iter().take(MAX_TITLES).position(is_header) else {
-            return Ok(Layout::Lines);
+        let fits = |row: &&Row| row.cells.len() == width;
+        let is_header = |&at: &usize| {
+            fits(&&self.rows[at]) && self.rows[at].filled().count() >= width.max(3) - 1
         };
-        let (header, body) = (&self.rows[at], &self.rows[at + 1..]);
-        let is_even =
-            body.iter().filter(|row| row.cells.len() == width).count() * 10 > body.len() * 9;
-        if !is_even || self.separator == b' ' {
-            return Ok(Layout::Lines);
+        let mut headers = (0..self.rows.len().min(MAX_TITLES)).filter(is_header);
+        let Some(first) = headers.clone().next() else { return Ok((Layout::Lines, 0)) };
+        let (header, body) = (&self.rows[first], &self.rows[first + 1..]);
+        if body.iter().filter(fits).count() * 10 <= body.len() * 9 || self.separator == b' ' {
+            return Ok((Layout::Lines, 0));
         }
-        // Single letters, such as x and y, are likelier to be items in a short file.
-        let is_flag = |cell: &&String| {
-            let is_letter = cell.len() == 1 && cell.starts_with(char::is_alphabetic);
-            flag(cell).is_some_and(|quantity| quantity <= 1.0) && (!is_letter || body.len() >= 10)
-        };
-        // A stray value is for the table's reader to point out, and the first column may name the rows.
-        let cells = || body.iter().flat_map(|row| &row.cells[1..]).filter(|cell| !cell.is_empty());
-        if cells().filter(is_flag).count() * 10 > cells().count() * 8 {
-            if header.filled().all(|cell| is_flag(&cell)) {
-                bail!(
-                    Data,
-                    "this looks like a table of 0 and 1 without the items' names; add them as a first row, or give --layout lines"
-                );
-            }
-            return Ok(Layout::Flags);
+        if are_flags(body) {
+            let has_names = header.filled().any(|cell| !is_flag(cell));
+            ensure!(
+                has_names,
+                Data,
+                "this looks like a table of 0 and 1 without the items' names; add them as a first row, or give --layout lines"
+            );
+            return Ok((Layout::Flags, 0));
         }
-        let named = |is_meant: fn(&str) -> bool| {
-            header.filled().find(|cell| is_meant(&letters(cell)) && !is_numbered(cell)).cloned()
-        };
-        let n_item_columns =
-            header.filled().filter(|cell| ITEM_WORDS.contains(&&*letters(cell))).count();
-        let is_long = |order: &String| {
-            let col = header.cells.iter().position(|cell| cell == order).unwrap_or(0);
-            body.iter()
-                .filter_map(|row| row.cells.get(col))
-                .any(|cell| self.counts.get(cell) > Some(&1))
-                || width == 2
-        };
-        match (named(names_orders).filter(is_long), named(|name| ITEM_WORDS.contains(&name))) {
-            (Some(order), Some(item)) if n_item_columns == 1 => Ok(Layout::Long { order, item }),
-            _ if body.len() >= 5
-                && self.stands_apart(header)
-                && !is_item_header(header)
-                && self.has_typed_columns(header, body) =>
-            {
-                bail!(
-                    Data,
-                    "line {} looks like the header of a table ({}); name its columns with --order and --item, or give --layout lines",
-                    header.line,
-                    header.filled().take(3).map(|cell| quoted(cell)).collect::<Vec<_>>().join(", ")
-                )
-            }
-            _ => Ok(Layout::Lines),
+        if let Some((at, layout)) = headers.find_map(|at| Some((at, long_layout(&self.rows[at])?)))
+        {
+            return Ok((layout, at.checked_sub(1).map_or(0, |above| self.rows[above].end)));
         }
-    }
-
-    /// Whether some column holds only identifiers or numbers below a name that has no digit.
-    fn has_typed_columns(&self, header: &Row, body: &[Row]) -> bool {
-        let has_digit = |cell: &String| cell.contains(|c: char| c.is_ascii_digit());
-        let is_typed = |col: usize| body.iter().filter_map(|row| row.cells.get(col)).all(has_digit);
-        header.cells.iter().enumerate().any(|(col, name)| !has_digit(name) && is_typed(col))
+        let names_items = header.filled().any(|cell| is_item_word(cell));
+        let is_table = self.stands_apart(header)
+            && !header
+                .filled()
+                .last()
+                .is_some_and(|last| is_numbered(last) && is_item_header(header))
+            && (names_items || body.len() >= 5 && has_typed_columns(header, body));
+        ensure!(
+            !is_table,
+            Data,
+            "line {} looks like the header of a table ({}); name its columns with --order and --item, or give --layout lines",
+            header.line,
+            listed(header.cells.iter().take(3).map(String::as_str))
+        );
+        Ok((Layout::Lines, 0))
     }
 
     /// The rows above the baskets: titles, comments and a header.
     pub(super) fn preamble(&self) -> &[Row] {
+        let may_be_preamble = |row: &&Row| self.stands_apart(row) || is_item_header(row);
+        let n_rows = self.rows.iter().take(MAX_TITLES).take_while(may_be_preamble).count();
+        let last = (0..n_rows).rfind(|&at| self.is_no_basket(&self.rows[at], &self.rows[at + 1..]));
+        &self.rows[..last.map_or(0, |last| last + 1)]
+    }
+
+    fn is_no_basket(&self, row: &Row, below: &[Row]) -> bool {
+        let [next, rest @ ..] = below else { return false };
         let is_number = |cell: &String| cell.parse::<f64>().is_ok();
-        let n_apart = self
-            .rows
-            .iter()
-            .take(MAX_TITLES)
-            .take_while(|row| self.stands_apart(row) || is_item_header(row))
-            .count();
-        let ends_preamble = |&at: &usize| {
-            let (row, below) = (&self.rows[at], &self.rows[at + 1..]);
-            let items = || below.iter().flat_map(Row::filled);
-            let has_only_gap = below.first().is_some_and(|next| next.after_gap)
-                && below.iter().skip(1).filter(|row| row.after_gap).count() * 10 < below.len();
-            let is_prose_above_numbers = !row.filled().all(is_number) && items().all(is_number);
-            let is_header = is_item_header(row)
-                && (row.filled().all(|cell| !is_number(cell)) && self.stands_apart(row)
-                    || row.filled().all(is_number)
-                        && below.iter().all(|row| !row.filled().skip(1).any(is_number))
-                        && !items().all(is_number));
-            let is_comment =
-                row.cells[0].starts_with('#') && !items().any(|cell| cell.starts_with('#'));
-            below.len() >= 2
-                && (is_header
-                    || self.stands_apart(row)
-                        && (is_comment || has_only_gap || is_prose_above_numbers))
-        };
-        &self.rows[..(0..n_apart).rfind(ends_preamble).map_or(0, |last| last + 1)]
+        let items = || below.iter().flat_map(Row::filled);
+        if rest.is_empty() {
+            return false;
+        }
+        if is_item_header(row) && row.filled().all(is_number) {
+            // These numbers may recur as the rows' labels, but not as items.
+            let has_number = |row: &Row| row.filled().skip(1).any(is_number);
+            return !below.iter().any(has_number) && !items().all(is_number);
+        }
+        let has_rare_gap =
+            next.after_gap && rest.iter().filter(|row| row.after_gap).count() * 10 < below.len();
+        let is_comment =
+            row.cells[0].starts_with('#') && !items().any(|cell| cell.starts_with('#'));
+        let is_prose_above_numbers = !row.filled().all(is_number) && items().all(is_number);
+        self.stands_apart(row)
+            && (is_item_header(row) || has_rare_gap || is_comment || is_prose_above_numbers)
     }
 
     /// Whether each basket starts with something that is no item: its number, its name or its size.
     pub(super) fn has_labels(&self, preamble: &[Row]) -> bool {
-        let baskets = &self.rows[preamble.len()..];
         if let Some(header) =
             preamble.last().filter(|row| is_item_header(row) && row.cells.len() > 1)
         {
-            return !is_numbered(&header.cells[0]) && is_numbered(&header.cells[1])
-                || names_orders(&letters(&header.cells[0])) && !is_numbered(&header.cells[0]);
+            return !is_numbered(&header.cells[0])
+                && (is_numbered(&header.cells[1]) || is_item_word(&header.cells[1]));
         }
+        let baskets = &self.rows[preamble.len()..];
         let number =
             |row: &Row| row.cells[0].trim_start_matches(char::is_alphabetic).parse::<u64>().ok();
         let counts_up =
             baskets.array_windows().all(|[a, b]| number(a).is_some() && number(a) < number(b));
-        let items_are_words = baskets
-            .iter()
-            .flat_map(|row| row.filled().skip(1))
-            .all(|cell| !cell.ends_with(|c: char| c.is_ascii_digit()));
+        let has_words = |row: &Row| row.filled().skip(1).any(|cell| !is_numbered(cell));
         baskets.len() >= 3
             && counts_up
-            && items_are_words
-            && baskets.iter().all(|row| row.filled().count() > 1)
+            && baskets.iter().filter(|row| has_words(row)).count() * 2 > baskets.len()
     }
+}
+
+fn is_flag(cell: &str) -> bool {
+    flag(cell).is_some_and(|quantity| quantity <= 1.0)
+}
+
+/// A stray value is for the table's reader to point out, and the first column may name the rows.
+fn are_flags(body: &[Row]) -> bool {
+    // Single letters, such as x and y, are likelier to be items in a short file.
+    let is_letter = |cell: &str| cell.len() == 1 && cell.starts_with(char::is_alphabetic);
+    let cells = || body.iter().flat_map(|row| &row.cells[1..]).filter(|cell| !cell.is_empty());
+    let flags = cells().filter(|cell| is_flag(cell) && (body.len() >= 10 || !is_letter(cell)));
+    flags.count() * 10 > cells().count() * 8
+}
+
+/// The columns of a long table, if the header leaves no doubt of them.
+fn long_layout(header: &Row) -> Option<Layout> {
+    let only = |is_meant: fn(&str) -> bool| {
+        let mut names = header.filled().filter(|cell| is_meant(cell));
+        names.next().filter(|_| names.next().is_none()).cloned()
+    };
+    let has_item_columns = header.filled().last().is_some_and(|last| is_numbered(last));
+    (!has_item_columns)
+        .then_some(Layout::Long { order: only(is_order_word)?, item: only(is_item_word)? })
+}
+
+/// Whether some column holds only identifiers or numbers below a name that has no digit.
+fn has_typed_columns(header: &Row, body: &[Row]) -> bool {
+    let has_digit = |cell: &String| cell.contains(|c: char| c.is_ascii_digit());
+    let is_typed = |col: usize| body.iter().filter_map(|row| row.cells.get(col)).all(has_digit);
+    header.cells.iter().enumerate().any(|(col, name)| !has_digit(name) && is_typed(col))
 }
 
 /// The punctuation that most often splits the lines or, if there is next to none, a space.
@@ -219,9 +222,15 @@ fn is_numbered(cell: &str) -> bool {
     cell.ends_with(|c: char| c.is_ascii_digit())
 }
 
-fn names_orders(name: &str) -> bool {
+fn is_item_word(cell: &str) -> bool {
+    !is_numbered(cell) && ITEM_WORDS.contains(&&*letters(cell))
+}
+
+fn is_order_word(cell: &str) -> bool {
+    let name = letters(cell);
     let stem = ["id", "no", "number"].iter().find_map(|ending| name.strip_suffix(ending));
-    ORDER_WORDS.contains(&stem.unwrap_or(name)) && (stem.is_some() || name.len() > 1)
+    !is_numbered(cell)
+        && (name == "tid" || name == "id" || ORDER_WORDS.contains(&stem.unwrap_or(&name)))
 }
 
 /// Whether a row only names columns of items: `items`, `Item 1, Item 2`, `V1, V2` or `0, 1`.
