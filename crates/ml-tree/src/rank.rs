@@ -71,7 +71,7 @@ pub(crate) fn float_key(value: f32) -> u32 {
 
 /// An integer that sorts as the float does.
 #[inline]
-fn ordered_bits(value: f64) -> u64 {
+pub(crate) fn ordered_bits(value: f64) -> u64 {
     let bits = value.to_bits();
     bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
 }

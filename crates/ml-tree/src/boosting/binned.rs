@@ -19,7 +19,8 @@ const MAX_BLOCK_ROWS: usize = 1 << 14;
 pub(super) struct Binned {
     pub(super) columns: Vec<Column>,
     pub(super) blocks: Vec<Cells>,
-    pub(super) is_sparse: bool,
+    n_rows: usize,
+    is_sparse: bool,
 }
 
 pub(super) struct Column {
@@ -76,7 +77,7 @@ impl Binned {
             )))
         };
         let blocks = rows.par_chunks(block_rows(rows.len())).map(block).collect::<Result<_>>()?;
-        Ok(Self { columns, blocks, is_sparse: x.is_sparse() })
+        Ok(Self { columns, blocks, n_rows: rows.len(), is_sparse: x.is_sparse() })
     }
 
     /// The columns in a band, which one thread sums and searches, and the length of its histogram.
@@ -85,6 +86,12 @@ impl Binned {
             Some(last) if self.is_sparse => (self.columns.len(), last.slots.end),
             _ => (GROUP, GROUP * STRIDE),
         }
+    }
+
+    /// Whether a tree takes less time than moving its data between threads would.
+    pub(super) fn is_small(&self) -> bool {
+        let n_slots: usize = self.columns.iter().map(|column| column.slots.len()).sum();
+        self.n_rows * self.row_cost() + 32 * n_slots < 400_000
     }
 
     /// About how many additions one row makes to a histogram.

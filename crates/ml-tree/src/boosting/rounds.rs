@@ -175,8 +175,10 @@ impl Training<'_> {
         let Scores { truths, slabs, n_outputs, .. } = &mut self.scores;
         let mut outputs: Vec<Vec<&mut Slab>> = (0..*n_outputs).map(|_| Vec::new()).collect();
         slabs.iter_mut().enumerate().for_each(|(at, slab)| outputs[at % *n_outputs].push(slab));
-        let by_output = *n_outputs >= 2 * rayon::current_num_threads() || truths.len() < 4;
-        let n_threads = if by_output && *n_outputs > 1 { 1 } else { rayon::current_num_threads() };
+        let by_output =
+            *n_outputs > 1 && (*n_outputs >= 2 * rayon::current_num_threads() || binned.is_small());
+        let n_threads =
+            if by_output || binned.is_small() { 1 } else { rayon::current_num_threads() };
         let idle = || workspaces.lock().expect("no thread panics with the lock");
         let grow = |(output, slabs): (usize, Vec<&mut Slab>)| {
             let mut workspace = idle().pop().unwrap_or_default();

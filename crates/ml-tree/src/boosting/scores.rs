@@ -9,6 +9,9 @@ use super::loss::Objective;
 /// The most lanes in a vector.
 pub(super) const PADDING: usize = 16;
 
+/// Fewer scores than this are not worth another thread.
+const MIN_PARALLEL_CELLS: usize = 1 << 15;
+
 /// The targets of one block, padded to whole vectors with rows that have no weight.
 pub(super) struct Truth {
     pub(super) n_rows: usize,
@@ -85,6 +88,8 @@ impl Scores {
     /// Updates the derivatives, and returns the mean loss.
     pub(super) fn differentiate(&mut self, objective: Objective) -> f64 {
         let blocks = self.truths.par_iter().zip(self.slabs.par_chunks_mut(self.n_outputs));
+        let blocks =
+            blocks.with_min_len(MIN_PARALLEL_CELLS / self.n_outputs / block_rows(self.n_rows));
         let losses: Vec<f64> =
             blocks.map(|(truth, slabs)| objective.differentiate(truth, slabs)).collect();
         losses.iter().sum::<f64>() / self.total_weight

@@ -7,6 +7,7 @@ use ml_core::simd::{self, dispatch, f64x8, i64x8, u64x8};
 use super::binned::Column;
 use super::histogram::{LANES, Pair, unpack};
 use crate::bins::Bins;
+use crate::rank::ordered_bits;
 use crate::tree::Test;
 
 /// Up to this many categories are tried one against the rest; more are sorted by their mean gradient.
@@ -164,7 +165,7 @@ impl Search<'_> {
         }
         let l2 = self.l2 + self.category_l2;
         let mean = |&(_, pair): &(u8, Pair)| unpack(pair).0 / (unpack(pair).1 + self.category_l2);
-        present.sort_by(|a, b| mean(a).total_cmp(&mean(b)));
+        present.sort_by_cached_key(|category| ordered_bits(mean(category)));
         for _ in 0..2 {
             let mut left = 0;
             for len in 1..=present.len().div_ceil(2).min(MAX_LISTED) {

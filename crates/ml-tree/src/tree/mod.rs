@@ -3,18 +3,21 @@
 mod file;
 mod rules;
 mod shap;
+mod stream;
 mod sum;
 mod sweep;
 mod walk;
 
 use std::hint::select_unpredictable;
 
+use ml_core::bytemuck;
 pub use rules::{Names, Rules};
 pub use shap::Explanations;
 pub(crate) use sum::TreeSum;
 
 /// A split, by its place in the tree, or a leaf, by its row of values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
 pub(crate) struct Child(i32);
 
 impl Child {
@@ -69,15 +72,30 @@ enum Kind {
     List,
 }
 
-/// All that a walk through complete `f32` rows reads of a split: four to a cache line.
+/// All that a walk through numeric `f32` rows reads of a split: four to a cache line.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[repr(align(16))]
+#[repr(C, align(16))]
 struct Split {
-    feature: u32,
+    /// The column, plus [`Self::MISSING_RIGHT`] where that applies.
+    column: u32,
     /// The largest `f32` that is at most the threshold, which parts `f32` values as the threshold does.
     narrow: f32,
     children: [Child; 2],
 }
+
+impl Split {
+    const MISSING_RIGHT: u32 = 1 << 31;
+
+    #[inline(always)]
+    fn feature(&self) -> usize {
+        (self.column & !Self::MISSING_RIGHT) as usize
+    }
+}
+
+// SAFETY: four 32-bit numbers without padding, of which any bits are valid.
+unsafe impl bytemuck::Zeroable for Split {}
+// SAFETY: as above.
+unsafe impl bytemuck::Pod for Split {}
 
 /// A binary tree in flat arrays. Children come after their parents, so every walk ends, and leaves
 /// point into `values`, where equal ones may share a row.
@@ -147,8 +165,6 @@ impl Tree {
         let mut narrow = 0.0;
         let (kind, operand) = match test {
             Test::AtMost { threshold, missing_right } => {
-                // Walks compare bits, so -0.0 must become 0.0.
-                let threshold = threshold + 0.0;
                 narrow = threshold as f32;
                 narrow =
                     select_unpredictable(f64::from(narrow) > threshold, narrow.next_down(), narrow);
@@ -165,7 +181,12 @@ impl Tree {
                 (Kind::List, self.lists.len() as u64 - 1)
             }
         };
-        self.splits.push(Split { feature: feature.try_into().ok()?, narrow, children });
+        let side = if kind == Kind::MissingRight { Split::MISSING_RIGHT } else { 0 };
+        self.splits.push(Split {
+            column: i32::try_from(feature).ok()? as u32 | side,
+            narrow,
+            children,
+        });
         self.kinds.push(kind);
         self.operands.push(operand);
         self.weights.push(weights);
@@ -175,7 +196,7 @@ impl Tree {
     }
 
     fn branch(&self, index: usize) -> Branch {
-        let (Split { children, feature, .. }, operand) = (self.splits[index], self.operands[index]);
+        let (split, operand) = (self.splits[index], self.operands[index]);
         let test = match self.kinds[index] {
             Kind::Mask => Test::OneOf((0..64).filter(|bit| operand >> bit & 1 == 1).collect()),
             Kind::List => Test::OneOf(self.lists[operand as usize].clone()),
@@ -184,7 +205,12 @@ impl Tree {
                 missing_right: kind == Kind::MissingRight,
             },
         };
-        Branch { feature: feature as usize, test, children, weights: self.weights[index] }
+        Branch {
+            feature: split.feature(),
+            test,
+            children: split.children,
+            weights: self.weights[index],
+        }
     }
 
     fn root(&self) -> Child {

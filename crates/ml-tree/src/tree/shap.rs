@@ -157,7 +157,7 @@ impl<'a> Walk<'a> {
         self.enter(tree, tree.root());
         while let Some(frame) = self.frames.last_mut() {
             let Frame { split, entered: side, above } = *frame;
-            let col = tree.splits[split].feature as usize;
+            let col = tree.splits[split].feature();
             frame.entered += 1;
             if side > 0 {
                 self.leave(col, above, level, out);
@@ -185,7 +185,7 @@ impl<'a> Walk<'a> {
     /// Takes up a node whose level has just been added.
     fn enter(&mut self, tree: &Tree, node: Child) {
         if let Some(split) = node.as_split() {
-            let above = self.factors[tree.splits[split].feature as usize];
+            let above = self.factors[tree.splits[split].feature()];
             return self.frames.push(Frame { split, entered: 0, above });
         }
         let n_points = self.points.len();

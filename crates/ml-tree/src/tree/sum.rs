@@ -121,9 +121,9 @@ impl TreeSum {
                     x,
                     |dense| dense.with_row_major(|values| {
                         let cells = RowMajor { values, n_cols: x.n_cols() };
-                        tree.write_leaves(cells, any_missing(values), leaves);
+                        tree.write_leaves(cells, leaves);
                     }),
-                    |csr| tree.write_leaves(csr, true, leaves)
+                    |csr| tree.write_leaves(csr, leaves)
                 );
                 let of_leaf = &*of_leaf;
                 out.iter_mut().for_each(|out| *out = of_leaf[Child(*out as i32).leaf_row()]);
@@ -144,13 +144,12 @@ impl TreeSum {
 
     fn add_dense<T: Real>(&self, x: Dense<'_, T>, includes: impl Includes, out: &mut [f64]) {
         x.with_row_major(|values| {
-            let (cells, any_missing) =
-                (RowMajor { values, n_cols: x.n_cols() }, any_missing(values));
+            let cells = RowMajor { values, n_cols: x.n_cols() };
             if x.n_rows() >= FEW_ROWS.min(self.trees.len()) {
-                return self.add_tree_by_tree(cells, any_missing, includes, out);
+                return self.add_tree_by_tree(cells, includes, out);
             }
             for (row, out) in out.chunks_exact_mut(self.n_outputs).enumerate() {
-                self.add_row(cells, row, any_missing, |tree| includes(tree, row), out);
+                self.add_row(cells, row, |tree| includes(tree, row), out);
             }
         });
     }
@@ -158,33 +157,27 @@ impl TreeSum {
     /// With enough walks to repay it, each row is spread out so that no cell needs a search.
     fn add_sparse<T: Real>(&self, x: Csr<'_, T>, includes: impl Includes, out: &mut [f64]) {
         if self.trees.len() < FEW_ROWS || x.n_rows() * self.trees.len() < x.n_cols() / 512 {
-            return self.add_tree_by_tree(x, true, includes, out);
+            return self.add_tree_by_tree(x, includes, out);
         }
         let mut spread = scratch::zeros::<T>(x.n_cols());
         let values = &mut *spread;
         for (row, out) in out.chunks_exact_mut(self.n_outputs).enumerate() {
             x.for_each_in_row(row, |col, value| values[col] = value);
             let cells = RowMajor { values, n_cols: x.n_cols() };
-            self.add_row(cells, 0, any_missing(x.row(row).1), |tree| includes(tree, row), out);
+            self.add_row(cells, 0, |tree| includes(tree, row), out);
             x.for_each_in_row(row, |col, _| values[col] = T::ZERO);
         }
     }
 
-    fn add_tree_by_tree<C: Cells>(
-        &self,
-        cells: C,
-        any_missing: bool,
-        includes: impl Includes,
-        out: &mut [f64],
-    ) {
+    fn add_tree_by_tree<C: Cells>(&self, cells: C, includes: impl Includes, out: &mut [f64]) {
         let (n_rows, _) = cells.shape();
         let mut leaves = scratch::zeros(n_rows);
         for (index, tree) in self.trees.iter().enumerate() {
             if n_rows * 16 > tree.n_leaves() {
-                tree.warm::<C::Value>(!any_missing);
+                tree.warm::<C::Value>();
             }
             let wanted = |row| includes(index, row);
-            find_leaves(OneTree(tree, n_rows), cells, any_missing, wanted, &mut leaves);
+            find_leaves(OneTree(tree, n_rows), cells, wanted, &mut leaves);
             tree.add_leaves(&leaves, &mut out[self.first_output(index)..], self.n_outputs);
         }
     }
@@ -193,12 +186,11 @@ impl TreeSum {
         &self,
         cells: impl Cells,
         row: usize,
-        any_missing: bool,
         wanted: impl Fn(usize) -> bool,
         out: &mut [f64],
     ) {
         let mut leaves = scratch::zeros(self.trees.len());
-        find_leaves(OneRow(&self.trees, row), cells, any_missing, wanted, &mut leaves);
+        find_leaves(OneRow(&self.trees, row), cells, wanted, &mut leaves);
         let mut first = 0;
         for (tree, &leaf) in self.trees.iter().zip(leaves.iter()) {
             if leaf < 0 {
@@ -216,8 +208,8 @@ pub(crate) trait Includes: Fn(usize, usize) -> bool + Copy {}
 impl<F: Fn(usize, usize) -> bool + Copy> Includes for F {}
 
 impl Tree {
-    fn write_leaves(&self, cells: impl Cells, any_missing: bool, leaves: &mut [i32]) {
-        find_leaves(OneTree(self, leaves.len()), cells, any_missing, |_| true, leaves);
+    fn write_leaves(&self, cells: impl Cells, leaves: &mut [i32]) {
+        find_leaves(OneTree(self, leaves.len()), cells, |_| true, leaves);
     }
 
     /// Adds each row's leaf to `out`, whose rows are `stride` apart. A row without one is skipped.
@@ -239,14 +231,4 @@ impl Tree {
             }),
         }
     }
-}
-
-pub(super) fn any_missing<T: Real>(values: &[T]) -> bool {
-    simd::dispatch!(simd::level(), _ => {
-        let mut any = false;
-        for value in values {
-            any |= value.is_nan();
-        }
-        any
-    })
 }

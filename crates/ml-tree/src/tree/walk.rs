@@ -1,13 +1,11 @@
-//! Walks from root to leaf, many at once, one level at a time.
-//!
-//! The walks do not depend on each other and no step branches on the data, so the processor overlaps
-//! their loads. A walk that reaches its leaf drops out of the list.
+//! Walks from root to leaf, many at once. They do not depend on each other and no step branches on the
+//! data, so the processor overlaps their loads.
 
 use std::hint::select_unpredictable;
 
-use ml_core::{Csr, Precision, Real, bytemuck};
+use ml_core::{Csr, Precision, Real};
 
-use super::{Child, Kind, Tree};
+use super::{Child, Kind, Tree, stream};
 
 /// A block of rows whose cells can be read in any order.
 pub(super) trait Cells: Copy {
@@ -107,94 +105,71 @@ impl<'t> Walks<'t> for OneRow<'t> {
     }
 }
 
-/// A walk under way: its number, and the split that it has reached.
-type Cursor = [u32; 2];
-
-/// Enough walks to keep the processor busy, and few enough that their rows stay in its nearest cache.
+/// The walks that [`descend`] takes at a time.
 const AT_ONCE: usize = 256;
+/// With fewer walks than this, most lanes of a [`stream`] would be empty.
+const FEW_WALKS: usize = 16;
 
 /// Writes each walk's leaf to `leaves`, as the bits of a [`Child`]; 0 if it is not `wanted`.
 pub(super) fn find_leaves<'t>(
     walks: impl Walks<'t>,
     cells: impl Cells,
-    any_missing: bool,
     wanted: impl Fn(usize) -> bool,
     leaves: &mut [i32],
 ) {
     let (n_rows, n_cols) = cells.shape();
     assert!(walks.last_row() < n_rows && walks.trees().iter().all(|tree| tree.n_columns <= n_cols));
-    let is_plain = !any_missing && !walks.trees().iter().any(|tree| tree.has_categories);
-    let cursors = &mut [[0; 2]; AT_ONCE];
-    for first in (0..walks.len()).step_by(AT_ONCE) {
-        let (batch, mut len) = (first..walks.len().min(first + AT_ONCE), 0);
-        for (leaf, walk) in leaves[batch].iter_mut().zip(first..) {
-            let (root, is_wanted) = (walks.tree_and_row(walk).0.root(), wanted(walk));
-            *leaf = if is_wanted { root.0 } else { 0 };
-            cursors[len] = [walk as u32, 0];
-            len += usize::from(is_wanted & root.as_split().is_some());
-        }
-        // SAFETY: the shape is asserted above, each cursor's walk has indexed `leaves`, and each
-        // stands on a root that is a split.
-        unsafe {
-            if is_plain {
-                descend::<true>(walks, cells, &mut cursors[..len], leaves);
-            } else {
-                descend::<false>(walks, cells, &mut cursors[..len], leaves);
-            }
+    let root = |walk: usize| walks.tree_and_row(walk).0.root();
+    for (walk, leaf) in leaves[..walks.len()].iter_mut().enumerate() {
+        *leaf = if wanted(walk) { root(walk).0 } else { 0 };
+    }
+    let pending = (0..walks.len()).filter(|&walk| wanted(walk) && root(walk).as_split().is_some());
+    // SAFETY: the shape is asserted above, `leaves` has a place for every walk, and the pending ones
+    // start on a split.
+    unsafe {
+        if walks.len() < FEW_WALKS || walks.trees().iter().any(|tree| tree.has_categories) {
+            descend(walks, cells, pending, leaves);
+        } else {
+            stream::find_leaves(walks, cells, pending, leaves);
         }
     }
 }
 
+/// Takes any kind of test, one level at a time. A walk that reaches its leaf drops out of the list.
+///
 /// # Safety
-/// The trees' columns and the walks' rows must be inside `cells`, and the cursors must name walks
-/// inside `leaves` and stand on splits.
-#[inline(never)]
-unsafe fn descend<'t, const PLAIN: bool>(
+/// As for [`stream::find_leaves`], and each pending walk must be inside `leaves`.
+unsafe fn descend<'t>(
     walks: impl Walks<'t>,
     cells: impl Cells,
-    cursors: &mut [Cursor],
+    mut pending: impl Iterator<Item = usize>,
     leaves: &mut [i32],
 ) {
-    let mut len = cursors.len();
-    while len > 0 {
-        let mut kept = 0;
-        for at in 0..len {
-            // SAFETY: `kept <= at < len`, and `Tree::new` keeps every child among the splits.
-            // Five checks would add half to the work of a step.
+    // Each cursor is a walk's number and the split that it has reached.
+    let (mut cursors, mut len) = ([[0u32; 2]; AT_ONCE], 0);
+    loop {
+        for walk in pending.by_ref().take(AT_ONCE - len) {
+            cursors[len] = [walk as u32, 0];
+            len += 1;
+        }
+        if len == 0 {
+            return;
+        }
+        for at in 0..std::mem::take(&mut len) {
+            // SAFETY: `len <= at < AT_ONCE`, and `Tree::new` keeps every child among the splits.
             unsafe {
                 let [walk, index] = *cursors.get_unchecked(at);
                 let (tree, row) = walks.tree_and_row(walk as usize);
                 let split = tree.splits.get_unchecked(index as usize);
-                let value = cells.cell(row, split.feature as usize);
-                let goes_right = match PLAIN {
-                    true => {
-                        is_above(value, split.narrow, tree.operands.get_unchecked(index as usize))
-                    }
-                    false => tree.goes_right(index as usize, value.to_f64()),
-                };
-                let [Child(left), Child(right)] = split.children;
-                let next = select_unpredictable(goes_right, right, left);
+                let value = cells.cell(row, split.feature()).to_f64();
+                let Child(next) =
+                    split.children[usize::from(tree.goes_right(index as usize, value))];
                 *leaves.get_unchecked_mut(walk as usize) = next;
-                *cursors.get_unchecked_mut(kept) = [walk, next as u32];
-                kept += usize::from(next >= 0);
+                *cursors.get_unchecked_mut(len) = [walk, next as u32];
+                len += usize::from(next >= 0);
             }
         }
-        len = kept;
     }
-}
-
-/// `value > threshold` for a value that is not missing. Integers compare sooner than floats, and
-/// their bits sort alike once those of a negative threshold and the value are flipped.
-#[inline(always)]
-fn is_above<T: Real>(value: T, narrow: f32, wide: &u64) -> bool {
-    if T::PRECISION == Precision::F32 {
-        let (value, threshold): (i32, i32) = (bytemuck::cast(value), bytemuck::cast(narrow));
-        let flip = (threshold >> 31) & i32::MAX;
-        return value ^ flip > threshold ^ flip;
-    }
-    let (value, threshold): (i64, i64) = (bytemuck::cast(value), *wide as i64);
-    let flip = (threshold >> 63) & i64::MAX;
-    value ^ flip > threshold ^ flip
 }
 
 impl Tree {
@@ -217,14 +192,14 @@ impl Tree {
     }
 
     /// Reads the tree in order. Memory delivers that many times faster than the same lines at random.
-    pub(super) fn warm<T: Real>(&self, is_plain: bool) {
+    pub(super) fn warm<T: Real>(&self) {
         fn touch<T>(items: &[T], read: impl Fn(&T) -> u64) {
             let lines = items.iter().step_by(64 / size_of::<T>());
             std::hint::black_box(lines.fold(0, |sum, item| sum ^ read(item)));
         }
-        touch(&self.splits, |split| split.feature.into());
+        touch(&self.splits, |split| split.column.into());
         touch(&self.values, |value| value.to_bits());
-        if T::PRECISION == Precision::F64 || !is_plain || self.has_categories {
+        if T::PRECISION == Precision::F64 || self.has_categories {
             touch(&self.operands, |&operand| operand);
         }
     }
