@@ -39,12 +39,12 @@ def heavy_tailed(rows: int, cols: int) -> Data:
 
 
 @recipe
-def rare_positives(rows: int, cols: int) -> Data:
-    """One row in a hundred is positive."""
+def risks(rows: int, cols: int, positive: float, test_rows: int) -> Data:
+    """The given share of the rows, those of highest noisy risk, are positive."""
     random = np.random.default_rng(0)
-    x = random.standard_normal((inputs.with_test(rows), cols)).astype(np.float32)
+    x = random.standard_normal((rows + test_rows, cols)).astype(np.float32)
     risk = x[:, 0] + x[:, 1] * x[:, 2] + np.abs(x[:, 3]) + random.logistic(size=len(x))
-    return inputs.split(x, (risk > np.quantile(risk, 0.99)).astype(np.int32), rows)
+    return inputs.split(x, (risk > np.quantile(risk, 1 - positive)).astype(np.int32), rows)
 
 
 @recipe
@@ -108,13 +108,13 @@ def sklearn(data: Data, _: Settings) -> Job:
 
 ROWS = [
     row("classes", inputs.classes(800_000, 30), ACCURACY),
-    row("small", inputs.classes(1_000, 20), AUC),
+    row("small", risks(1_000, 20, positive=0.3, test_rows=20_000), AUC),
     row("adult", inputs.adult(one_hot=False), AUC),
     row("spambase", inputs.spambase(), AUC),
     row("letter", inputs.letter(), ACCURACY),
     row("housing", inputs.housing(), R2),
     row("heavy-tailed", heavy_tailed(200_000, 10), R2),
-    row("rare", rare_positives(200_000, 10), AUC),
+    row("rare", risks(200_000, 10, positive=0.01, test_rows=50_000), AUC),
     row("wide", inputs.classes(10_000, 300), AUC),
     Row("isolation-large", strays(400_000, 20), "isolation", {}, AUC, [sklearn]),
     Row("isolation-small", strays(4_000, 20), "isolation", {}, AUC, [sklearn]),

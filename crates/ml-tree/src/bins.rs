@@ -2,10 +2,17 @@
 
 use std::hint::select_unpredictable;
 
+use ml_core::simd::prelude::*;
+use ml_core::simd::{self, dispatch, f64x8, u64x8};
+
 use crate::rank::rank;
 use crate::tree::threshold_between;
 
 pub(crate) const MAX_BINS: usize = 255;
+/// Up to this many edges, comparing a vector of values with them all beats searching.
+const FEW_EDGES: usize = 32;
+/// The values that are compared at a time.
+const CHUNK: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Bins {
@@ -76,6 +83,17 @@ impl Bins {
     /// Writes the bin of `value(at)` to each place of `out`.
     #[inline]
     pub(crate) fn fill(&self, out: &mut [u8], value: impl Fn(usize) -> f64) {
+        if let (Self::Numeric { edges }, n_bins @ 0..=FEW_EDGES) = (self, self.len()) {
+            for (index, out) in out.chunks_mut(CHUNK).enumerate() {
+                let mut values = [0.0; CHUNK];
+                values[..out.len()]
+                    .iter_mut()
+                    .zip(index * CHUNK..)
+                    .for_each(|(cell, at)| *cell = value(at));
+                out.copy_from_slice(&count_edges_below(&edges[..n_bins - 1], &values)[..out.len()]);
+            }
+            return;
+        }
         let (groups, rest) = out.as_chunks_mut::<8>();
         for (index, group) in groups.iter_mut().enumerate() {
             *group = self.bins(std::array::from_fn(|lane| value(8 * index + lane)));
@@ -104,6 +122,25 @@ impl Bins {
             }),
         }
     }
+}
+
+fn count_edges_below(edges: &[f64], values: &[f64; CHUNK]) -> [u8; CHUNK] {
+    let mut bins = [0; CHUNK];
+    dispatch!(simd::level(), simd => {
+        let (zero, one) = (u64x8::splat(simd, 0), u64x8::splat(simd, 1));
+        for (bins, values) in bins.as_chunks_mut::<32>().0.iter_mut().zip(values.as_chunks::<32>().0) {
+            let mut counts = [zero; 4];
+            for &edge in edges {
+                for (count, values) in counts.iter_mut().zip(values.as_chunks().0) {
+                    *count += f64x8::load_array_ref(simd, values).simd_gt(edge).select(one, zero);
+                }
+            }
+            for (bins, count) in bins.as_chunks_mut::<8>().0.iter_mut().zip(counts) {
+                bins.iter_mut().zip(count.as_slice()).for_each(|(bin, &count)| *bin = count as u8);
+            }
+        }
+    });
+    bins
 }
 
 /// The places of the distinct values after which a bin ends. A value that would fill a bin gets one of
