@@ -85,7 +85,7 @@ fn sparse_pairs_match_plain_loops_however_many_columns_are_empty() {
 fn affine_scores_match_plain_loops() {
     let (n_rows, n_cols) = (700, 21);
     let values = whole_numbers(n_rows * n_cols, 0);
-    for width in [1, 2, 11] {
+    for width in [1, 2, 11, 20, 37] {
         let affine = Affine::new(whole_numbers(n_cols * width, 1), whole_numbers(width, 2));
         let score = |row: &[f64], output: usize| {
             let terms = (0..n_cols).map(|col| row[col].abs() * affine.weights_of(col)[output]);

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::{Pairing, Panels, dot, sweep};
+use crate::simd::{Simd, SimdBase, f64x8};
 use crate::{Csr, Dense, Features, Real, Result, ensure, file, scratch, simd, with_values};
 
 /// Several outputs, each a weighted sum of the columns plus an intercept.
@@ -100,30 +101,61 @@ impl Affine {
             }
             return;
         }
-        simd::dispatch!(simd::level(), _ => {
+        simd::dispatch!(simd::level(), simd => {
             for (row, out) in out.chunks_exact_mut(self.intercepts.len()).enumerate() {
-                out.copy_from_slice(&self.intercepts);
-                let (columns, values) = x.row(row);
-                for (&col, value) in columns.iter().zip(values) {
-                    add_scaled(out, self.weights_of(col), read(value.to_f64()));
+                for (part, out) in out.chunks_mut(32).enumerate() {
+                    match out.len() {
+                        ..=8 => self.write_part::<_, _, 1>(simd, x.row(row), &read, 32 * part, out),
+                        9..=16 => self.write_part::<_, _, 2>(simd, x.row(row), &read, 32 * part, out),
+                        _ => self.write_part::<_, _, 4>(simd, x.row(row), &read, 32 * part, out),
+                    }
                 }
             }
         });
     }
+
+    /// Sums the outputs from `first` in registers. Spare lanes read on into the next column's
+    /// weights, and are dropped.
+    #[inline(always)]
+    fn write_part<S: Simd, T: Real, const LINES: usize>(
+        &self,
+        simd: S,
+        (columns, values): (&[usize], &[T]),
+        read: &impl Fn(f64) -> f64,
+        first: usize,
+        out: &mut [f64],
+    ) {
+        let mut sums = lines::<S, LINES>(simd, &self.intercepts[first..]);
+        for (&col, value) in columns.iter().zip(values) {
+            let weights = &self.weights[col * self.intercepts.len() + first..];
+            let scale = read(value.to_f64());
+            for (sum, weights) in sums.iter_mut().zip(lines::<S, LINES>(simd, weights)) {
+                *sum += weights * scale;
+            }
+        }
+        let mut all = [[0.0; 8]; LINES];
+        all.iter_mut().zip(sums).for_each(|(all, sum)| *all = sum.to_array());
+        out.copy_from_slice(&all.as_flattened()[..out.len()]);
+    }
 }
 
-/// Four at a time, since there are too few outputs for the compiler's own wide loop.
+/// The start of `values` in vectors, with zeros past its end.
 #[inline(always)]
-fn add_scaled(sums: &mut [f64], weights: &[f64], scale: f64) {
-    let ((sums, last_sums), (weights, last)) =
-        (sums.as_chunks_mut::<4>(), weights.as_chunks::<4>());
-    for (sums, weights) in sums.iter_mut().zip(weights) {
-        let ([a, b, c, d], [p, q, r, s]) = (*sums, *weights);
-        *sums = [a + p * scale, b + q * scale, c + r * scale, d + s * scale];
+fn lines<S: Simd, const LINES: usize>(simd: S, values: &[f64]) -> [f64x8<S>; LINES] {
+    let mut padded;
+    let values = match values.get(..8 * LINES) {
+        Some(values) => values,
+        None => {
+            padded = [[0.0; 8]; LINES];
+            padded.as_flattened_mut()[..values.len()].copy_from_slice(values);
+            padded.as_flattened()
+        }
+    };
+    let mut lines = [f64x8::splat(simd, 0.0); LINES];
+    for (at, line) in lines.iter_mut().enumerate() {
+        *line = f64x8::from_slice(simd, &values[8 * at..8 * at + 8]);
     }
-    for (sum, weight) in last_sums.iter_mut().zip(last) {
-        *sum += weight * scale;
-    }
+    lines
 }
 
 impl fmt::Debug for Affine {

@@ -1,4 +1,4 @@
-//! The dense tile: six rows against one or four panels, summed in registers.
+//! The dense tile: six rows against one, two or four panels, summed in registers.
 
 use std::ops::Range;
 
@@ -142,6 +142,11 @@ fn all_panels<S: Simd, T: Lanes, P: Term>(simd: S, left: &[T], right: &Panels<T>
             let shape = Shape { n_cols, n_panels, panel };
             all_rows::<S, T, P, 4>(simd, left, lines, shape, out);
             panel += 4;
+        }
+        // Six sums alone would wait on each other.
+        if panel + 2 <= n_panels {
+            all_rows::<S, T, P, 2>(simd, left, lines, Shape { n_cols, n_panels, panel }, out);
+            panel += 2;
         }
     }
     for panel in panel..n_panels {
