@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use ml_core::tile::{self, Affine, Lanes, Pairing};
-use ml_core::{Dense, Features, Storage, math, scratch, simd};
+use ml_core::{Dense, Features, Real, Storage, math, scratch, simd, with_values};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -157,14 +157,15 @@ impl Centres {
         let k = self.len();
         let affine = self.forms.sparse.get_or_init(|| {
             let by_column = Dense::from_rows(&self.values, k, self.n_cols).transpose();
-            let norms = (0..k).map(|label| self.get(label).iter().map(|v| v * v).sum());
+            let norm =
+                |centre| simd::dispatch!(simd::level(), simd => tile::dot(simd, centre, centre));
+            let norms = self.values.chunks_exact(self.n_cols).map(norm);
             Affine::new(by_column.row_major().into_owned(), norms.collect())
         });
         let mut squares = scratch::zeros(x.n_rows() * k);
         affine.write(x, |value| -2.0 * value, &mut squares);
         for (row, squares) in squares.chunks_exact_mut(k).enumerate() {
-            let mut norm = 0.0;
-            x.for_each_in_row(row, |_, value| norm += value * value);
+            let norm = sparse_norm(x, row);
             for (label, sum) in squares.iter_mut().enumerate() {
                 *sum += norm;
                 // Most digits have cancelled, or a norm has overflowed.
@@ -177,6 +178,18 @@ impl Centres {
             visit(row, squares);
         }
     }
+}
+
+/// The sum of the squares of a sparse row.
+pub(crate) fn sparse_norm(x: Features<'_>, row: usize) -> f64 {
+    fn of<T: Real>(values: &[T]) -> f64 {
+        let (mut sums, (lines, rest)) = ([0.0; 8], values.as_chunks::<8>());
+        for line in lines {
+            sums.iter_mut().zip(line).for_each(|(sum, value)| *sum += value.to_f64().powi(2));
+        }
+        sums.into_iter().chain(rest.iter().map(|value| value.to_f64().powi(2))).sum()
+    }
+    with_values!(x, |dense| dense.rows(row..row + 1).with_row_major(of), |csr| of(csr.row(row).1))
 }
 
 fn dense_squares<T: Lanes>(x: Dense<'_, T>, centres: &Packed<T>, k: usize, out: &mut [f64]) {

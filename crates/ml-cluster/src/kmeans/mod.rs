@@ -13,7 +13,7 @@ mod sums;
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-pub(crate) use centres::Centres;
+pub(crate) use centres::{Centres, sparse_norm};
 pub use elbow::{Elbow, ElbowPoint};
 use ml_core::settings::{at_least, between, not_negative};
 use ml_core::{
@@ -66,7 +66,7 @@ impl KMeans {
             _ if k == 1 => 1,
             (_, Some(n_init)) => n_init,
             (Init::Random, None) => 10,
-            (_, None) => (100_000 / (k * (x.n_rows() + x.n_stored() / 16))).clamp(1, 10),
+            (_, None) => (15_000 / (k * (x.n_rows() + x.n_stored() / 16))).clamp(1, 10),
         };
         let least_step = match self.tol > 0.0 && self.batch_size.is_none() {
             true => self.tol * mean_variance(x),

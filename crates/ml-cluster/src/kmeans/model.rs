@@ -86,8 +86,13 @@ impl KMeansModel {
         Ok(self.centres.inertia(x, &self.predict(x)?))
     }
 
+    /// Writes the nearest centre of each row of a checked block, on the calling thread.
+    pub fn write_labels(&self, x: Features<'_>, out: &mut [i32]) {
+        self.centres.write_labels(x, out);
+    }
+
     fn labels_into(&self, x: Features<'_>, out: &mut [i32]) -> Result<()> {
-        self.map_blocks(x, 1, out, |block, out| self.centres.write_labels(block, out))
+        self.map_blocks(x, 1, out, |block, out| self.write_labels(block, out))
     }
 }
 

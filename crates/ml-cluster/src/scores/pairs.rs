@@ -8,6 +8,7 @@ use ml_core::{Features, Result, Storage, simd};
 use rayon::prelude::*;
 
 use super::{Grouped, check_finite};
+use crate::kmeans::sparse_norm;
 
 /// The rows that lie across the vector lanes.
 const RUN: usize = 32;
@@ -62,11 +63,7 @@ fn distances_from(x: Features<'_>, rows: Range<usize>) -> AddDistances<'_> {
 }
 
 fn sparse_distances_from(x: Features<'_>, rows: Range<usize>) -> AddDistances<'_> {
-    let norm = move |row: usize| {
-        let mut norm = 0.0;
-        x.for_each_in_row(row, |_, value| norm += value * value);
-        norm
-    };
+    let norm = move |row: usize| sparse_norm(x, row);
     let norms: Vec<f64> = rows.clone().map(norm).collect();
     let run = Postings::new(x.rows(rows.clone()));
     Box::new(move |others, sums| {

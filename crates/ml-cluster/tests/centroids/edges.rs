@@ -42,10 +42,11 @@ fn tied_optima_give_one_model_at_any_thread_count() {
 
 #[test]
 fn wide_rows_give_one_model_at_any_thread_count() {
-    let x = dense(&blobs(5000, 40, 9, 1.0, 0), 40);
+    let x = dense(&blobs(5000, 100, 9, 1.0, 0), 100);
     let saved = [1, 7].map(|n_threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(n_threads).build().unwrap();
-        file::to_bytes(&*pool.install(|| KMeans::new().n_clusters(9).fit(&x)).unwrap()).unwrap()
+        file::to_bytes(&*pool.install(|| KMeans::new().n_clusters(40).max_iter(8).fit(&x)).unwrap())
+            .unwrap()
     });
     assert!(saved[0] == saved[1]);
 }
@@ -76,6 +77,15 @@ fn a_centre_that_wins_no_row_is_moved() {
     let start = Init::Centres(vec![vec![0.0], vec![1e6], vec![1e6]]);
     let model = KMeans::new().init(start).fit(&[[0.0], [1.0], [10.0], [11.0], [30.0]]).unwrap();
     assert_eq!(model.inertia(), 1.0);
+}
+
+#[test]
+fn heavy_rows_that_leave_do_not_spoil_the_mean() {
+    let rows = [[-12.0], [-10.0], [10.0], [12.0], [0.0], [1.0]];
+    let x = Features::from(&rows).with_weights(&[1e20, 1e20, 1e20, 1e20, 1.0, 1.0]);
+    let start = Init::Centres(vec![vec![-23.0], vec![0.0], vec![23.0]]);
+    let model = KMeans::new().init(start).tol(0.0).fit(x).unwrap();
+    assert_eq!(model.centres().as_slice(), [-11.0, 0.5, 11.0]);
 }
 
 #[test]

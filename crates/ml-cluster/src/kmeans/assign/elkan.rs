@@ -15,6 +15,14 @@ use crate::kmeans::sums::{Move, NONE};
 /// The rows in one tile.
 const BATCH: usize = 48;
 
+/// The most rivals for which pairs are cheaper than a row of a tile.
+pub(super) fn most_rivals<T: Lanes>(n_cols: usize, k: usize) -> usize {
+    // In rough cycles. About half of the rivals drop out once the row has been fetched and its own
+    // centre measured, which costs two pairs.
+    let (tiled, pair) = (k.div_ceil(T::LINE) * (n_cols / 2 + 10) + 50, n_cols / T::LINE + 80);
+    2 * (tiled / pair).saturating_sub(2)
+}
+
 pub(super) struct Elkan<'a, T> {
     rows: &'a [T],
     n_cols: usize,
@@ -40,8 +48,7 @@ impl<T: Lanes> Assign for Elkan<'_, T> {
             *travel = T::from_f64((travel.to_f64() + drift) * rounding::<T>().1);
         }
         let (n_cols, stride) = (self.n_cols, self.travel.len());
-        // Rough cycles for a row of a tile, over those for one pair.
-        let most_rivals = (stride / T::LINE * (n_cols / 2 + 10) + 50) / (n_cols / T::LINE + 30);
+        let most_rivals = most_rivals::<T>(n_cols, drift.len());
         let centres = &Packed::new(&centres.values, n_cols);
         let step = Step { centres, k: drift.len(), travel: &self.travel, most_rivals };
         let len = ((1 << 18) / n_cols).clamp(4 * BATCH, 20 * BATCH);
@@ -89,7 +96,7 @@ impl<T: Lanes> Step<'_, T> {
             let upper = block.upper[place] + self.travel[label as usize].to_f64();
             match self.count_rivals(simd, lower, upper) {
                 0 => {}
-                count if count > 2 * self.most_rivals => stale.push(place as u32),
+                count if count > self.most_rivals => stale.push(place as u32),
                 _ => doubtful.push(place),
             }
         }

@@ -53,7 +53,13 @@ impl<T: Lanes> Assign for Hamerly<'_, T> {
                 stale[n_stale] = place as u32;
                 n_stale += usize::from(limit <= spent[(label + 1) as usize]);
             }
-            let mut room = scratch::zeros(n_stale.min(BATCH) * n_cols);
+            // Picking out most of the rows costs more than scanning the rest, which renews them too.
+            let takes_all = 4 * n_stale > 3 * labels.len();
+            if takes_all {
+                stale.iter_mut().zip(0..).for_each(|(stale, place)| *stale = place);
+                n_stale = labels.len();
+            }
+            let mut room = scratch::zeros(if takes_all { 0 } else { n_stale.min(BATCH) * n_cols });
             let (mut nearest, mut leads, mut moves) = ([0; BATCH], [0.0; BATCH], Vec::new());
             for places in stale[..n_stale].chunks(BATCH) {
                 let batch = gather(&rows[block * len * n_cols..], n_cols, places, &mut room);

@@ -29,7 +29,7 @@ pub(super) fn for_rows(x: Features<'_>, k: usize) -> Box<dyn Assign + '_> {
 fn for_dense<T: Lanes>(x: Dense<'_, T>, k: usize) -> Box<dyn Assign + '_> {
     let (rows, n_cols) = (x.as_row_major().expect("no gaps"), x.n_cols());
     // A bound for each centre must not take much more memory than the row itself.
-    if n_cols >= WIDE && k <= 2 * n_cols {
+    if n_cols >= WIDE && k <= 2 * n_cols && elkan::most_rivals::<T>(n_cols, k) > 0 {
         Box::new(elkan::Elkan::new(rows, n_cols, k))
     } else {
         Box::new(hamerly::Hamerly::new(rows, n_cols, k))
