@@ -79,15 +79,16 @@ enum Dtype {
     F32,
 }
 
-fn separator(text: &str) -> Result<u8, &'static str> {
+pub(crate) fn separator(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
         &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("expected one ASCII character, or tab"),
+        _ => Err("expected one ASCII character, tab or space"),
     }
 }
 
-fn setting(text: &str) -> Result<(String, String), &'static str> {
+pub(crate) fn setting(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE, as max_depth=5")?;
     Ok((key.into(), value.into()))
 }

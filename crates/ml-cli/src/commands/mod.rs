@@ -1,11 +1,13 @@
 //! The subcommands, one to a file.
 
+mod bandit;
 mod demo;
 mod models;
 mod ols;
 mod outliers;
 mod predict;
 mod reduce;
+mod rules;
 mod test;
 mod train;
 
@@ -27,6 +29,10 @@ pub(crate) enum Command {
     Test(Box<test::Test>),
     /// Score how strange each row of a table is
     Outliers(Box<outliers::Outliers>),
+    /// Find the items that are bought together
+    Rules(Box<rules::Rules>),
+    /// Try policies that learn which option pays best, on a table of rewards
+    Bandit(Box<bandit::Bandit>),
     /// List the models, or the settings of one
     Models(models::Models),
 }
@@ -41,6 +47,8 @@ impl Command {
             Self::Reduce(command) => command.run(output),
             Self::Test(command) => command.run(output),
             Self::Outliers(command) => command.run(output),
+            Self::Rules(command) => command.run(output),
+            Self::Bandit(command) => command.run(output),
             Self::Models(command) => command.run(output),
         }
     }

@@ -1,8 +1,10 @@
 //! Results go to standard output, as text or as one JSON object. Notices go to standard error.
 
+pub(crate) mod bandit;
 pub(crate) mod fitted;
 pub(crate) mod predictions;
 pub(crate) mod progress;
+pub(crate) mod rules;
 pub(crate) mod text;
 
 use std::collections::BTreeMap;
@@ -10,6 +12,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::Instant;
 
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 /// Standard output, and the time that each phase of the command took.
@@ -51,6 +54,20 @@ impl Output {
         object["seconds"] = json!(self.seconds);
         serde_json::to_writer(&mut self.out, &object)?;
         writeln!(self.out)
+    }
+
+    /// As [`json`](Self::json), with one more `key` whose list may be too long to hold as a `Value`.
+    pub(crate) fn json_with_list(
+        &mut self,
+        mut object: Value,
+        key: &str,
+        list: impl Iterator<Item: Serialize>,
+    ) -> io::Result<()> {
+        object["seconds"] = json!(self.seconds);
+        let text = object.to_string();
+        write!(self.out, "{},{}:", text.strip_suffix('}').unwrap_or(&text), json!(key))?;
+        serde_json::Serializer::new(&mut self.out).collect_seq(list)?;
+        writeln!(self.out, "}}")
     }
 
     /// Prints a title and an indented body. Control characters in them never reach the terminal.

@@ -1,9 +1,11 @@
 //! The tests of the command, in one binary.
 
+mod bandit;
 mod ensembles;
 mod manual;
 mod outliers;
 mod predict;
+mod rules;
 mod statistics;
 mod train;
 
