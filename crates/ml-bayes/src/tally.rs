@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use ml_core::{
-    Classes, Context, Dense, Features, MAX_CATEGORIES, Moments, Real, Result, bail, blocks, ensure,
-    file, simd, with_values,
+    Classes, Context, Csr, Dense, Features, MAX_CATEGORIES, Moments, Real, Result, bail, blocks,
+    ensure, file, simd, with_values,
 };
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Likelihood, NaiveBayesClassifier};
@@ -125,7 +126,8 @@ impl Tally {
             y,
         };
         // A block holds many more values than its sums, so that merging them costs little.
-        let block_rows = (128 * n_cols * n_classes).max(1 << 16) / (x.n_stored() / n_rows + 1);
+        let per_sum = if x.is_sparse() { 32 } else { 128 };
+        let block_rows = (per_sum * n_cols * n_classes).max(1 << 16) / (x.n_stored() / n_rows + 1);
         let stage = context.stage("rows", n_rows);
         let partial = |rows: Range<usize>| {
             stage.advance(rows.len())?;
@@ -156,7 +158,7 @@ impl Tally {
     pub(crate) fn validate(&self) -> Result<()> {
         ensure!(!self.roles.is_empty(), ModelFile, "it has no columns");
         ensure!(self.classes.iter().any(|c| c.weight > 0.0), ModelFile, "it has no rows");
-        for class in &self.classes {
+        self.classes.par_iter().try_for_each(|class| {
             if !class.totals.is_empty() {
                 file::check_len("totals", class.totals.len(), self.roles.len())?;
             }
@@ -166,8 +168,8 @@ impl Tally {
                 Numerical,
                 "the sums of a column overflow; rescale it"
             );
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }
 
@@ -236,26 +238,27 @@ impl Pass<'_> {
     /// Sums every column, whatever its role, which keeps the loop plain.
     fn add_counts(&self, rows: Range<usize>, classes: &mut [ClassTally]) -> Result<()> {
         let count = Count(self.threshold);
-        let run = ((1 << 14) / self.x.n_cols()).max(16);
-        for start in rows.clone().step_by(run) {
-            let rows = start..rows.end.min(start + run);
-            let (x, codes) = (self.x.rows(rows.clone()), &self.y.codes()[rows.clone()]);
-            let unusual = with_values!(x, |dense| count.dense(dense, x, codes, classes), |csr| {
-                let mut unusual = false;
-                for (row, &code) in codes.iter().enumerate() {
-                    let (totals, weight) = (&mut classes[code as usize].totals[..], x.weight(row));
-                    csr.for_each_in_row(row, |col, value| {
-                        totals[col] += weight * count.of(value.to_f64());
-                        unusual |= count.is_unusual(value.to_f64());
-                    });
-                }
-                unusual
-            });
-            if unusual {
-                self.settle_unusual(rows, classes)?;
+        let unusual = with_values!(
+            self.x,
+            |dense| {
+                let run = ((1 << 14) / self.x.n_cols()).max(16);
+                rows.clone().step_by(run).fold(false, |unusual, start| {
+                    let rows = start..rows.end.min(start + run);
+                    let (x, codes) = (self.x.rows(rows.clone()), &self.y.codes()[rows.clone()]);
+                    unusual | count.dense(dense.rows(rows), x, codes, classes)
+                })
+            },
+            |csr| {
+                // A few classes at a time keep their sums in the cache, and wide tables are one block.
+                let group = ((1 << 17) / self.x.n_cols()).max(classes.len().div_ceil(64));
+                let (x, codes) = (self.x.rows(rows.clone()), &self.y.codes()[rows.clone()]);
+                let add = |(at, classes)| {
+                    count.sparse(csr.rows(rows.clone()), x, codes, at * group, classes)
+                };
+                classes.par_chunks_mut(group).enumerate().map(add).reduce(|| false, |a, b| a | b)
             }
-        }
-        Ok(())
+        );
+        if unusual { self.settle_unusual(rows, classes) } else { Ok(()) }
     }
 
     /// Notes the missing flags, or refuses a negative count.
@@ -331,6 +334,33 @@ impl Count {
         if self.0.is_some() { value.is_nan() } else { value < 0.0 }
     }
 
+    /// Writes the totals of `classes`, numbered from `first`, and returns whether any value was unusual.
+    fn sparse<T: Real>(
+        self,
+        values: Csr<'_, T>,
+        x: Features<'_>,
+        codes: &[u32],
+        first: usize,
+        classes: &mut [ClassTally],
+    ) -> bool {
+        // Written before they are read, fresh pages fault once and not twice.
+        classes.iter_mut().for_each(|class| class.totals.fill(0.0));
+        let mut unusual = false;
+        for (row, &code) in codes.iter().enumerate() {
+            let Some(class) = classes.get_mut((code as usize).wrapping_sub(first)) else {
+                continue;
+            };
+            let ((columns, values), weight, totals) =
+                (values.row(row), x.weight(row), &mut class.totals[..]);
+            for (&col, value) in columns.iter().zip(values) {
+                totals[col] += weight * self.of(value.to_f64());
+                unusual |= self.is_unusual(value.to_f64());
+            }
+        }
+        unusual
+    }
+
+    /// Adds each row to the totals of its class, and returns whether any value was unusual.
     fn dense<T: Real>(
         self,
         values: Dense<'_, T>,

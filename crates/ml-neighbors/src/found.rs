@@ -28,7 +28,44 @@ pub(crate) trait Engine: Send + Sync {
     fn block_rows(&self) -> usize;
 
     /// The rows, in their own order.
-    fn rows(&self) -> Cow<'_, FeatureMatrix>;
+    fn rows(&self) -> Rows<'_>;
+}
+
+/// Rows that are either kept or lent by the user.
+pub(crate) enum Rows<'a> {
+    Kept(Cow<'a, FeatureMatrix>),
+    Lent(Features<'a>),
+}
+
+impl<'a> Rows<'a> {
+    pub(crate) fn own(matrix: FeatureMatrix) -> Self {
+        Self::Kept(Cow::Owned(matrix))
+    }
+
+    pub(crate) fn copy_of(x: Features<'_>) -> FeatureMatrix {
+        x.select_rows(&(0..x.n_rows()).collect::<Vec<_>>())
+    }
+
+    pub(crate) fn view(&self) -> Features<'_> {
+        match self {
+            Self::Kept(matrix) => matrix.view(),
+            Self::Lent(x) => *x,
+        }
+    }
+
+    pub(crate) fn reborrow(&self) -> Rows<'_> {
+        match self {
+            Self::Kept(matrix) => Rows::Kept(Cow::Borrowed(matrix)),
+            Self::Lent(x) => Rows::Lent(*x),
+        }
+    }
+
+    pub(crate) fn into_matrix(self) -> Cow<'a, FeatureMatrix> {
+        match self {
+            Self::Kept(matrix) => matrix,
+            Self::Lent(x) => Cow::Owned(Self::copy_of(x)),
+        }
+    }
 }
 
 /// The rows found so far for a few queries at once, each in a slot.

@@ -5,11 +5,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use ml_core::{
-    Accepts, Context, Error, Estimator, FeatureMatrix, Features, Model, Predictor, Result, Saved,
-    ensure, scratch, settings,
+    Accepts, Context, Estimator, FeatureMatrix, Features, Model, Predictor, Result, Saved, ensure,
+    scratch, settings,
 };
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::found::{Engine, Found, Hit, hit, reduced_of};
 use crate::{Distance, Neighbor, NeighborSearch, Neighbors};
@@ -17,18 +17,20 @@ use crate::{Distance, Neighbor, NeighborSearch, Neighbors};
 /// The most neighbours that one call returns: 16 GiB.
 const MAX_NEIGHBORS: usize = 1 << 30;
 
+/// An index that owns its rows, and so can be loaded from a file.
+pub type NeighborIndex = RowIndex<'static>;
+
 /// Rows ready to be searched. As a [`Predictor`] it gives the distance to the nearest of them.
-#[derive(Clone, Deserialize)]
-#[serde(try_from = "Stored<'static>")]
-pub struct NeighborIndex {
+#[derive(Clone)]
+pub struct RowIndex<'rows> {
     pub(crate) settings: NeighborSearch,
     pub(crate) categorical: Vec<usize>,
     pub(crate) shape: (usize, usize),
     pub(crate) distance: Distance,
-    pub(crate) engine: Arc<dyn Engine>,
+    pub(crate) engine: Arc<dyn Engine + 'rows>,
 }
 
-impl NeighborIndex {
+impl RowIndex<'_> {
     /// The number of rows indexed.
     pub fn n_rows(&self) -> usize {
         self.shape.0
@@ -133,7 +135,7 @@ impl NeighborIndex {
 
 /// The neighbours of one query, nearest first.
 #[derive(Clone)]
-pub(crate) struct Nearest<'a>(&'a NeighborIndex, std::slice::Iter<'a, Hit>);
+pub(crate) struct Nearest<'a>(&'a RowIndex<'a>, std::slice::Iter<'a, Hit>);
 
 impl Iterator for Nearest<'_> {
     type Item = Neighbor;
@@ -160,7 +162,7 @@ fn room(n_queries: usize, k: usize) -> Result<Vec<Neighbor>> {
     Ok(rayon::iter::repeat_n(Neighbor::default(), n_queries * k).with_min_len(1 << 16).collect())
 }
 
-impl Model for NeighborIndex {
+impl Model for RowIndex<'_> {
     fn n_features(&self) -> usize {
         self.shape.1
     }
@@ -170,7 +172,7 @@ impl Model for NeighborIndex {
     }
 }
 
-impl Predictor for NeighborIndex {
+impl Predictor for RowIndex<'_> {
     fn block_rows(&self, x: Features<'_>) -> usize {
         const LEAST: usize = 64;
         if x.n_rows() <= LEAST {
@@ -186,9 +188,9 @@ impl Predictor for NeighborIndex {
     }
 }
 
-impl fmt::Debug for NeighborIndex {
+impl fmt::Debug for RowIndex<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = f.debug_struct("NeighborIndex");
+        let mut fields = f.debug_struct("RowIndex");
         fields.field("settings", &self.settings).field("shape", &self.shape).finish_non_exhaustive()
     }
 }
@@ -201,18 +203,19 @@ struct Stored<'a> {
     rows: Cow<'a, FeatureMatrix>,
 }
 
-impl Serialize for NeighborIndex {
+impl Serialize for RowIndex<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (settings, categorical) = (self.settings.clone(), self.categorical.clone());
-        Stored { settings, categorical, rows: self.engine.rows() }.serialize(serializer)
+        Stored { settings, categorical, rows: self.engine.rows().into_matrix() }
+            .serialize(serializer)
     }
 }
 
-impl TryFrom<Stored<'_>> for NeighborIndex {
-    type Error = Error;
-
-    fn try_from(Stored { settings, categorical, rows }: Stored<'_>) -> Result<Self> {
-        settings.train(rows.view().with_categorical(&categorical), &(), &Context::new())
+impl<'de> Deserialize<'de> for NeighborIndex {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Stored { settings, categorical, rows } = Stored::deserialize(deserializer)?;
+        let x = rows.view().with_categorical(&categorical);
+        settings.train(x, &(), &Context::new()).map_err(serde::de::Error::custom)
     }
 }
 

@@ -11,7 +11,7 @@ mod search;
 mod tree;
 
 pub use distance::{Distance, Metric};
-pub use index::NeighborIndex;
+pub use index::{NeighborIndex, RowIndex};
 pub use knn::{KnnClassifier, KnnClassifierModel, KnnRegressor, KnnRegressorModel, Weights};
 pub use lof::{LocalOutlierFactor, LocalOutlierFactorModel};
 pub use neighbors::{Neighbor, Neighbors};

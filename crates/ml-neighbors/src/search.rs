@@ -9,7 +9,7 @@ use crate::distance::Norm;
 use crate::found::Engine;
 use crate::scan::{DenseScan, SparseScan};
 use crate::tree::Tree;
-use crate::{Distance, Metric, NeighborIndex};
+use crate::{Distance, Metric, NeighborIndex, RowIndex};
 
 /// How neighbours are found. The answer is the same either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,11 +46,35 @@ impl NeighborSearch {
         Ok(Distance::new(self.metric, self.p, x))
     }
 
+    /// As [`fit`](Self::fit), but a scan borrows rows that are stored one after another, in place of
+    /// copying them. A tree always has its own.
+    pub fn index<'a>(&self, x: impl Into<Features<'a>>) -> Result<RowIndex<'a>> {
+        let x = x.into();
+        self.check(x, &())?;
+        Ok(self.build(x, Some(x)))
+    }
+
+    fn build<'a>(&self, x: Features<'_>, lent: Option<Features<'a>>) -> RowIndex<'a> {
+        let distance = Distance::new(self.metric, self.p, x);
+        RowIndex {
+            settings: self.clone(),
+            categorical: x.categorical().to_vec(),
+            shape: (x.n_rows(), x.n_cols()),
+            engine: self.engine(&distance, x, lent),
+            distance,
+        }
+    }
+
     fn has_tree(&self) -> bool {
         !matches!(self.metric, Metric::Cosine | Metric::Gower)
     }
 
-    fn engine(&self, distance: &Distance, x: Features<'_>) -> Arc<dyn Engine> {
+    fn engine<'a>(
+        &self,
+        distance: &Distance,
+        x: Features<'_>,
+        lent: Option<Features<'a>>,
+    ) -> Arc<dyn Engine + 'a> {
         // A tree's work roughly doubles with each column, and the scan's with twice the rows. The scan
         // has only a weak bound for the rarer norms.
         let head_start = if matches!(distance.norm, Norm::L1 | Norm::L2) { 5 } else { 0 };
@@ -65,9 +89,9 @@ impl NeighborSearch {
             |dense| if tree {
                 Arc::new(Tree::new(dense))
             } else {
-                Arc::new(DenseScan::new(distance, dense))
+                Arc::new(DenseScan::new(distance, dense, lent))
             },
-            |_| Arc::new(SparseScan::new(distance, x))
+            |_| Arc::new(SparseScan::new(distance, x, lent))
         )
     }
 }
@@ -98,13 +122,6 @@ impl Estimator for NeighborSearch {
     }
 
     fn learn(&self, x: Features<'_>, _: &(), _: &Context) -> Result<NeighborIndex> {
-        let distance = Distance::new(self.metric, self.p, x);
-        Ok(NeighborIndex {
-            settings: self.clone(),
-            categorical: x.categorical().to_vec(),
-            shape: (x.n_rows(), x.n_cols()),
-            engine: self.engine(&distance, x),
-            distance,
-        })
+        Ok(self.build(x, None))
     }
 }

@@ -119,16 +119,12 @@ impl Function {
 
     #[inline(always)]
     fn finish_on<S: Simd, T: Lanes>(&self, simd: S, values: &mut [T]) {
-        let [gamma, coef0, one] = [self.gamma, self.coef0, 1.0].map(T::from_f64);
-        let vectors = values.chunks_exact_mut(<T::Vector<S>>::LEN);
         if matches!(self.kernel, Kernel::Rbf) {
-            for cells in vectors {
-                T::exp(simd, <T::Vector<S>>::from_slice(simd, cells) * -gamma).store_slice(cells);
-            }
-            return;
+            return crate::decay::decay(simd, self.gamma, values);
         }
+        let [gamma, coef0, one] = [self.gamma, self.coef0, 1.0].map(T::from_f64);
         let ones = <T::Vector<S>>::splat(simd, one);
-        for cells in vectors {
+        for cells in values.chunks_exact_mut(<T::Vector<S>>::LEN) {
             let mut inner = <T::Vector<S>>::from_slice(simd, cells) * gamma + coef0;
             if matches!(self.kernel, Kernel::Sigmoid) {
                 let grown = T::exp(simd, inner + inner);

@@ -2,6 +2,7 @@
 
 mod calibration;
 mod classifier;
+mod decay;
 mod expansion;
 mod kernel;
 mod linear;

@@ -105,7 +105,6 @@ impl Outliers {
         let Predictions::Outliers { scores, threshold } = scored else { return Ok(()) };
         let n_outliers = scores.iter().filter(|&score| score > threshold).count();
         let share = 100.0 * n_outliers as f64 / scores.len() as f64;
-        let knob = if model.settings().get("nu").is_some() { "nu" } else { "contamination" };
         let insights = model.insights();
         let mut facts = vec![
             [
@@ -121,10 +120,13 @@ impl Outliers {
             "outliers".into(),
             format!("{found} ({share:.1}%) with a score above {threshold_text}"),
         ]);
-        facts.push([
-            String::new(),
-            format!("--set {knob}=0.01 calls about 1% of the rows outliers"),
-        ]);
+        if self.fit.set.is_empty() {
+            let hint = match model.settings().get("nu") {
+                Some(_) => "--set nu=0.05 leaves at most 5% of the rows outside",
+                None => "--set contamination=0.05 marks the strangest 5% instead",
+            };
+            facts.push([String::new(), hint.into()]);
+        }
         let title = format!("Fitted {} in {}", model.name(), duration(output.seconds("fit")));
         output.section(title, grid("ll", facts))?;
         if self.top > 0 {
@@ -203,5 +205,9 @@ fn strangest(table: &Table, scores: &[f64], threshold: f64, top: usize) -> Strin
 }
 
 fn number(value: f64) -> String {
-    if value.is_nan() { String::new() } else { rounded(value, 6) }
+    match value.to_string() {
+        _ if value.is_nan() => String::new(),
+        exact if exact.len() <= 10 => exact,
+        _ => rounded(value, 6),
+    }
 }

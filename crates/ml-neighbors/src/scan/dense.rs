@@ -1,6 +1,5 @@
 //! The scan of dense rows: tiles of sketches, with a block of queries across the vector lanes.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use ml_core::simd::{self, f32x16, prelude::*};
@@ -10,41 +9,53 @@ use rayon::prelude::*;
 
 use super::Factors;
 use super::sketch::Sketcher;
-use crate::found::{Engine, Found, hit, reduced_of};
+use crate::found::{Engine, Found, Rows, hit, reduced_of};
 use crate::{Distance, Metric};
 
 /// Sketches are kept if they are projected or this few values. Others are made anew for each block
 /// of queries, which costs little and saves a second copy of the rows.
 const KEPT_VALUES: usize = 1 << 20;
 
-pub(crate) struct DenseScan {
+pub(crate) struct DenseScan<'a> {
     /// Row after row.
-    rows: FeatureMatrix,
+    rows: Rows<'a>,
     factors: Factors,
     /// Gower's distance has no bound that is cheaper than itself.
     sketcher: Option<Sketcher>,
     kept: Vec<f32>,
 }
 
-impl DenseScan {
-    pub(crate) fn new<T: Real>(distance: &Distance, x: Dense<'_, T>) -> Self {
+impl<'a> DenseScan<'a> {
+    pub(crate) fn new<T: Real>(
+        distance: &Distance,
+        x: Dense<'_, T>,
+        lent: Option<Features<'a>>,
+    ) -> Self {
         let (n_rows, n_cols) = (x.n_rows(), x.n_cols());
         let factors = Factors::new(distance, x.into());
         let sketcher =
             (distance.metric != Metric::Gower).then(|| Sketcher::new(distance, x.into(), &factors));
         let keeper = sketcher.as_ref().filter(|s| s.projects() || n_rows * n_cols <= KEPT_VALUES);
         let (width, run) = (keeper.map_or(0, Sketcher::width), run_rows(n_cols));
-        let mut values = ml_core::bytemuck::zeroed_vec::<T>(n_rows * n_cols);
-        let mut kept = vec![0.0; n_rows * width];
-        let mut parts = kept.chunks_mut((run * width).max(1));
-        let runs: Vec<_> = values.chunks_mut(run * n_cols).map(|run| (run, parts.next())).collect();
-        runs.into_par_iter().enumerate().for_each(|(at, (values, kept))| {
-            x.rows(at * run..n_rows.min((at + 1) * run)).copy_to(values);
-            if let (Some(sketcher), Some(kept)) = (keeper, kept) {
-                sketcher.write_rows(values, |row| factors.of(at * run + row), kept);
+        let rows_of = |at: usize| x.rows(at * run..n_rows.min((at + 1) * run));
+        let rows = match lent.filter(|_| x.as_row_major().is_some()) {
+            Some(lent) => Rows::Lent(lent),
+            None => {
+                let mut values = ml_core::bytemuck::zeroed_vec::<T>(n_rows * n_cols);
+                values
+                    .par_chunks_mut(run * n_cols)
+                    .enumerate()
+                    .for_each(|(at, values)| rows_of(at).copy_to(values));
+                Rows::own(FeatureMatrix::row_major(values, n_rows, n_cols).expect("a whole matrix"))
             }
-        });
-        let rows = FeatureMatrix::row_major(values, n_rows, n_cols).expect("a whole matrix");
+        };
+        let mut kept = vec![0.0; n_rows * width];
+        if let Some(sketcher) = keeper {
+            kept.par_chunks_mut(run * width).enumerate().for_each(|(at, kept)| {
+                let factor = |row| factors.of(at * run + row);
+                rows_of(at).with_row_major(|values| sketcher.write_rows(values, factor, kept));
+            });
+        }
         Self { rows, factors, sketcher, kept }
     }
 
@@ -56,7 +67,8 @@ impl DenseScan {
         (queries, numbers): (Features<'_>, Range<usize>),
         found: &mut Found<'_>,
     ) {
-        let (n_rows, n_cols, n_queries) = (self.rows.n_rows(), self.rows.n_cols(), numbers.len());
+        let (n_rows, n_cols, n_queries) =
+            (self.rows.view().n_rows(), queries.n_cols(), numbers.len());
         let mut loaded = scratch::zeros::<f64>(n_queries * n_cols);
         let mut own = scratch::zeros::<f64>(n_queries);
         for (slot, out) in loaded.chunks_exact_mut(n_cols).enumerate() {
@@ -138,7 +150,7 @@ fn for_each_passing(
     });
 }
 
-impl Engine for DenseScan {
+impl Engine for DenseScan<'_> {
     fn search(&self, distance: &Distance, queries: Features<'_>, found: &mut Found<'_>) {
         for first in (0..queries.n_rows()).step_by(found.n_slots()) {
             let numbers = first..queries.n_rows().min(first + found.n_slots());
@@ -157,7 +169,7 @@ impl Engine for DenseScan {
         256
     }
 
-    fn rows(&self) -> Cow<'_, FeatureMatrix> {
-        Cow::Borrowed(&self.rows)
+    fn rows(&self) -> Rows<'_> {
+        self.rows.reborrow()
     }
 }

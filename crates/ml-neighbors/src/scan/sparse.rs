@@ -1,30 +1,29 @@
 //! The scan of sparse rows. Two rows with no column in common are as far apart as their sizes add up
 //! to; an inverted index corrects that for the columns that they share.
 
-use std::borrow::Cow;
-
 use ml_core::tile::Postings;
-use ml_core::{FeatureMatrix, Features, scratch};
+use ml_core::{Features, scratch};
 
 use super::Factors;
 use crate::Distance;
 use crate::distance::{Norm, with_norm};
-use crate::found::{Engine, Found, hit, reduced_of};
+use crate::found::{Engine, Found, Rows, hit, reduced_of};
 
-pub(crate) struct SparseScan {
-    rows: FeatureMatrix,
+pub(crate) struct SparseScan<'a> {
+    rows: Rows<'a>,
     postings: Postings,
     factors: Factors,
     /// Each row's reduced distance from zero, less room for rounding.
     sizes: Vec<f64>,
 }
 
-impl SparseScan {
-    pub(crate) fn new(distance: &Distance, x: Features<'_>) -> Self {
-        let (all, factors): (Vec<usize>, _) =
-            ((0..x.n_rows()).collect(), Factors::new(distance, x));
-        let sizes = all.iter().map(|&row| size(distance.norm, x, row, factors.of(row))).collect();
-        Self { rows: x.select_rows(&all), postings: Postings::new(x), factors, sizes }
+impl<'a> SparseScan<'a> {
+    pub(crate) fn new(distance: &Distance, x: Features<'_>, lent: Option<Features<'a>>) -> Self {
+        let factors = Factors::new(distance, x);
+        let sizes =
+            (0..x.n_rows()).map(|row| size(distance.norm, x, row, factors.of(row))).collect();
+        let rows = lent.map_or_else(|| Rows::own(Rows::copy_of(x)), Rows::Lent);
+        Self { rows, postings: Postings::new(x), factors, sizes }
     }
 }
 
@@ -42,7 +41,7 @@ fn slack(x: Features<'_>) -> f64 {
     8.0 * f64::EPSILON * (x.n_cols() + 64) as f64
 }
 
-impl Engine for SparseScan {
+impl Engine for SparseScan<'_> {
     fn search(&self, distance: &Distance, queries: Features<'_>, found: &mut Found<'_>) {
         let (rows, mut bounds) = (self.rows.view(), scratch::zeros::<f64>(self.sizes.len()));
         let (bounds, widen) = (&mut *bounds, 1.0 + slack(rows));
@@ -78,7 +77,7 @@ impl Engine for SparseScan {
         64
     }
 
-    fn rows(&self) -> Cow<'_, FeatureMatrix> {
-        Cow::Borrowed(&self.rows)
+    fn rows(&self) -> Rows<'_> {
+        self.rows.reborrow()
     }
 }

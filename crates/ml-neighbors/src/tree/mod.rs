@@ -8,14 +8,12 @@
 mod build;
 pub(crate) mod leaves;
 
-use std::borrow::Cow;
-
 use ml_core::simd::{self, f64x8, prelude::*};
 use ml_core::{FeatureMatrix, Features, Real, scratch};
 
 use crate::Distance;
 use crate::distance::{LANES, Norm, with_norm};
-use crate::found::{Engine, Found, hit, reduced_of};
+use crate::found::{Engine, Found, Rows, hit, reduced_of};
 
 /// The rows in a leaf. Only the last leaf has fewer, and is padded with infinity.
 const LEAF: usize = 32;
@@ -208,7 +206,7 @@ impl<T: Real> Engine for Tree<T> {
         1 << 16
     }
 
-    fn rows(&self) -> Cow<'_, FeatureMatrix> {
+    fn rows(&self) -> Rows<'_> {
         let mut values = vec![T::ZERO; self.rows.len() * self.n_cols];
         for (rows, columns) in self.rows.chunks(LEAF).zip(self.values.chunks(self.n_cols)) {
             for (place, &row) in rows.iter().enumerate() {
@@ -217,6 +215,6 @@ impl<T: Real> Engine for Tree<T> {
             }
         }
         let rows = FeatureMatrix::row_major(values, self.rows.len(), self.n_cols);
-        Cow::Owned(rows.expect("a value for each row and column"))
+        Rows::own(rows.expect("a value for each row and column"))
     }
 }

@@ -69,7 +69,7 @@ fn check(search: &NeighborSearch, rows: &[f64], queries: &[f64], n_cols: usize, 
     }
     let mut first = None;
     for (algorithm, x, queries) in runs {
-        let index = search.clone().algorithm(algorithm).fit(x).unwrap();
+        let index = search.clone().algorithm(algorithm).index(x).unwrap();
         let (nearest, within) =
             (index.nearest(queries, k).unwrap(), index.within(queries, radius).unwrap());
         for (query, all) in expected.iter().enumerate() {

@@ -154,6 +154,9 @@ fn pass(
 ) {
     simd::dispatch!(simd::level(), simd => {
         for (at, &row) in rows.iter().enumerate() {
+            if let Some(&later) = rows.get(at + 2) {
+                x.prefetch(later as usize);
+            }
             let scale = step(at, x.dot(simd, row as usize, read.unwrap_or(sums)));
             if scale != 0.0 {
                 x.add(simd, row as usize, scale, sums);
@@ -163,6 +166,9 @@ fn pass(
 }
 
 trait Rows {
+    /// Starts loading a row. Coordinate descent takes short rows in an order that no processor guesses.
+    #[inline(always)]
+    fn prefetch(&self, _row: usize) {}
     fn dot<S: Simd>(&self, simd: S, row: usize, weights: &[f64]) -> f64;
     fn add<S: Simd>(&self, simd: S, row: usize, scale: f64, sums: &mut [f64]);
 }
@@ -223,7 +229,24 @@ impl<T: Real> Rows for Centred<'_, T> {
     }
 }
 
+#[inline(always)]
+fn prefetch<T>(_values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in _values.chunks(64 / size_of::<T>()) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has the instruction, and it reads nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast()) };
+    }
+}
+
 impl<T: Real> Rows for Csr<'_, T> {
+    #[inline(always)]
+    fn prefetch(&self, row: usize) {
+        let (columns, values) = self.row(row);
+        prefetch(columns);
+        prefetch(values);
+    }
+
     #[inline(always)]
     fn dot<S: Simd>(&self, _: S, row: usize, weights: &[f64]) -> f64 {
         let ((columns, values), mut sums) = (self.row(row), [0.0; 2]);

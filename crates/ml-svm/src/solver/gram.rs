@@ -13,7 +13,7 @@ use crate::strip::{Strip, add_scaled, select};
 /// The most rows in a strip.
 pub(super) const STRIP: usize = 256;
 /// Up to this many columns, a kernel value is as quick to compute as to fetch from main memory.
-const CHEAP_COLUMNS: usize = 32;
+const CHEAP_COLUMNS: usize = 64;
 /// So those are only kept while a useful number of rows fits in the processor's cache.
 const CHEAP_BUDGET: usize = 8 << 20;
 /// Less work than this, in multiplications, is not worth waking a thread for.

@@ -72,8 +72,7 @@ impl<'a> Solver<'a> {
             }
             self.report(gap)?;
             let unsettled = gram.gains_by_shrinking().then(|| dual.unsettled(low, high)).flatten();
-            let members =
-                unsettled.as_deref().unwrap_or_else(|| set.renew(dual, low + tol, high - tol));
+            let members = unsettled.as_deref().unwrap_or_else(|| set.renew(dual, (low, high), tol));
             let mut part = dual.select(members);
             if unsettled.is_some() {
                 let tol = tol.max(gap / 32.0);

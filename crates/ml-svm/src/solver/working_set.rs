@@ -18,8 +18,9 @@ impl WorkingSet {
         Self { size, members: Vec::new(), is_member: vec![false; len], keys: vec![0; len + 1] }
     }
 
-    /// A coefficient gains by rising if its rate is below `high`, and by falling if above `low`.
-    pub(super) fn renew(&mut self, dual: &Dual, low: f64, high: f64) -> &[usize] {
+    /// A coefficient gains by rising if its rate is more than `tol` below `high`, and by falling if
+    /// that far above `low`.
+    pub(super) fn renew(&mut self, dual: &Dual, (low, high): (f64, f64), tol: f64) -> &[usize] {
         if dual.len() <= 2 * self.size {
             self.members = (0..dual.len()).collect();
             return &self.members;
@@ -29,8 +30,8 @@ impl WorkingSet {
         kept.retain(|&at| dual.is_free(at));
         kept.truncate(self.size / 2);
         kept.iter().for_each(|&at| self.is_member[at] = true);
-        let (room, unit) =
-            (self.size - kept.len(), (high - low).abs().max(f64::MIN_POSITIVE).recip());
+        let (room, unit) = (self.size - kept.len(), (high - low).max(f64::MIN_POSITIVE).recip());
+        let (low, high) = (low + tol, high - tol);
         self.admit(room / 2, &dual.gradient, &dual.up, |rate| (high - rate) * unit);
         self.admit(room - self.members.len(), &dual.gradient, &dual.down, |rate| {
             (rate - low) * unit

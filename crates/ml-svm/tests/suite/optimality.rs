@@ -99,7 +99,7 @@ proptest! {
 
     #[test]
     fn kernel_machines_are_optimal(
-        (n_rows, n_cols, task) in (2..400usize, 1..50usize, any::<u64>()),
+        (n_rows, n_cols, task) in (2..400usize, 1..100usize, any::<u64>()),
         (kernel, c, cache_size) in (0..4usize, -2.0..1.0f64, prop::sample::select(vec![0.0, 0.1, 200.0])),
     ) {
         let kernel = &[Kernel::Rbf, Kernel::Linear, Kernel::Poly, Kernel::Sigmoid][kernel];
@@ -135,12 +135,12 @@ proptest! {
 #[test]
 fn problems_large_enough_to_shrink_are_optimal() {
     check_kernel_machines(&Data::new(4_000, 3, 0), &Kernel::Rbf, 1.0, 200.0);
-    check_kernel_machines(&Data::new(3_000, 33, 0), &Kernel::Rbf, 1.0, 2.0);
+    check_kernel_machines(&Data::new(3_000, 65, 0), &Kernel::Rbf, 1.0, 2.0);
 }
 
 #[test]
 fn the_cache_changes_no_bit() {
-    let data = Data::new(700, 40, 0);
+    let data = Data::new(700, 70, 0);
     let saved = |cache_size: f64| {
         let model = SvmClassifier::new().c(5.0).cache_size(cache_size).fit(data.x(), &data.labels);
         file::to_bytes(&*model.unwrap()).unwrap()
