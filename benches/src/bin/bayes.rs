@@ -1,0 +1,5 @@
+//! Naive Bayes.
+
+fn main() -> benches::Result<()> {
+    benches::run(|race| race.classifier::<ml_bayes::NaiveBayesClassifier>())
+}
