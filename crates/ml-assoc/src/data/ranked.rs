@@ -11,7 +11,7 @@ use super::{Column, END};
 
 /// Rows up to this long are sorted without branches.
 const SHORT_ROW: usize = 64;
-const ENTRIES_PER_TASK: usize = 1 << 15;
+const ENTRIES_PER_TASK: usize = 1 << 13;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Ranked {
@@ -96,8 +96,7 @@ fn rank_rows(entries: &mut [u32], ranks: &[u32]) {
         return;
     }
     entries.iter_mut().for_each(|entry| *entry = ranks[(*entry as usize).min(ranks.len() - 1)]);
-    let mut padded = entries.to_vec();
-    padded.extend([END; 16]);
+    let padded = [&*entries, &[END; 16]].concat();
     simd::dispatch!(simd::level(), simd => sort_rows(simd, &padded, entries));
 }
 
