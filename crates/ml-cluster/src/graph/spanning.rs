@@ -1,0 +1,175 @@
+//! The minimum spanning tree, by Borůvka's method: in each round, every part takes its shortest way out.
+//!
+//! A row remembers its few nearest outsiders. It searches again only when they have all joined its
+//! part and it could still beat the part's best, so later rounds search little. Those bests change only
+//! between waves of searches, which makes ties fall the same way at any thread count.
+
+use ml_core::{Context, Result};
+use ml_neighbors::Leaves;
+use rayon::prelude::*;
+
+use super::{Edge, LEAF, Runs, Sets, places};
+
+const KEPT: usize = 4;
+const NOBODY: u32 = u32::MAX;
+/// Each wave takes the leaves at this stride that no earlier wave took.
+const WAVES: [usize; 3] = [64, 8, 1];
+
+/// A row's nearest outsiders, nearest first. No other outsider is nearer than the last length.
+#[derive(Clone, Copy)]
+struct Outlook<const N: usize> {
+    lengths: [f64; N],
+    ends: [u32; N],
+}
+
+impl<const N: usize> Outlook<N> {
+    fn empty(horizon: f64) -> Self {
+        Self { lengths: [horizon; N], ends: [NOBODY; N] }
+    }
+
+    fn horizon(&self) -> f64 {
+        self.lengths[N - 1]
+    }
+
+    #[inline]
+    fn offer(&mut self, length: f64, end: u32) {
+        if length < self.horizon() {
+            let mut at = N - 1;
+            while at > 0 && length < self.lengths[at - 1] {
+                (self.lengths[at], self.ends[at]) = (self.lengths[at - 1], self.ends[at - 1]);
+                at -= 1;
+            }
+            (self.lengths[at], self.ends[at]) = (length, end);
+        }
+    }
+}
+
+/// The state of one round.
+struct Round<'a> {
+    leaves: &'a Leaves<'a>,
+    /// For each position, the least length of its edges; empty for none.
+    cores: &'a [f64],
+    /// The root of each position's part.
+    parts: Vec<u32>,
+    runs: Runs,
+}
+
+impl<'a> Round<'a> {
+    fn new(leaves: &'a Leaves<'a>, cores: &'a [f64], parts: Vec<u32>) -> Self {
+        let shared = |parts: &[u32]| parts.iter().all(|&part| part == parts[0]).then_some(parts[0]);
+        Self { leaves, cores, runs: Runs::new(parts.chunks(LEAF).map(shared)), parts }
+    }
+
+    fn core(&self, position: usize) -> f64 {
+        self.cores.get(position).copied().unwrap_or(0.0)
+    }
+
+    /// Renews the outlooks of a leaf's rows that may hide an edge shorter than their part's `best`.
+    fn search<const N: usize>(
+        &self,
+        leaf: usize,
+        outlooks: &mut [Outlook<N>],
+        best: impl Fn(u32) -> f64,
+    ) {
+        let (first, mut limits) = (leaf * LEAF, [-1.0; LEAF]);
+        for (place, outlook) in outlooks.iter_mut().enumerate() {
+            let best = best(self.parts[first + place]);
+            if outlook.horizon() < best {
+                (*outlook, limits[place]) = (Outlook::empty(best), best.next_down());
+            }
+        }
+        let own = self.runs.mark(leaf..leaf + 1);
+        let wanted = |leaves| own.is_none() || self.runs.mark(leaves) != own;
+        self.leaves.walk(leaf, limits, &wanted, &mut |met, limits| {
+            for place in places(met.finders) {
+                let (outlook, core) = (&mut outlooks[place], self.core(first + place));
+                for at in places(met.found[place]) {
+                    let end = met.leaf * LEAF + at;
+                    if self.parts[end] != self.parts[first + place] {
+                        let length = met.reduced[place][at].max(core).max(self.core(end));
+                        outlook.offer(length, end as u32);
+                    }
+                }
+                let horizon = outlook.horizon();
+                limits[place] = if horizon > core { horizon.next_down() } else { -1.0 };
+            }
+        });
+    }
+
+    /// Makes each row's nearest known outsider the `best` of its part, if it is shorter.
+    fn propose(&self, leaf: usize, outlooks: &[Outlook<KEPT>], best: &mut [Edge]) {
+        for position in self.leaves.positions(leaf) {
+            let (part, Outlook { lengths, ends }) = (self.parts[position], &outlooks[position]);
+            let outside = |&end: &u32| end != NOBODY && self.parts[end as usize] != part;
+            if let Some(at) = ends.iter().position(outside)
+                && lengths[at] < best[part as usize].height
+            {
+                best[part as usize] =
+                    Edge { ends: [position as u32, ends[at]], height: lengths[at] };
+            }
+        }
+    }
+}
+
+/// The tree's edges between row numbers, shortest first. With `cores`, reduced and by position, an
+/// edge is at least as long as the core of either end.
+pub(crate) fn spanning_tree(
+    leaves: &Leaves<'_>,
+    cores: &[f64],
+    context: &Context,
+) -> Result<Vec<Edge>> {
+    let n_rows = leaves.rows().len();
+    let core = |position| Outlook::<KEPT>::empty(cores.get(position).copied().unwrap_or(0.0));
+    let mut outlooks: Vec<_> = (0..n_rows).map(core).collect();
+    let (sets, stage) = (Sets::new(n_rows), context.stage("merges", n_rows - 1));
+    let mut edges = Vec::with_capacity(n_rows - 1);
+    while edges.len() + 1 < n_rows {
+        let round = Round::new(leaves, cores, (0..n_rows as u32).map(|at| sets.root(at)).collect());
+        let mut best = vec![Edge { ends: [0, 0], height: f64::INFINITY }; n_rows];
+        // The others will find the largest part, which would have the most searching to do.
+        best[likely_largest(&round.parts) as usize].height = -1.0;
+        (0..leaves.n_leaves()).for_each(|leaf| round.propose(leaf, &outlooks, &mut best));
+        for stride in WAVES {
+            let in_wave =
+                |leaf: usize| WAVES.iter().find(|&&s| leaf.is_multiple_of(s)) == Some(&stride);
+            let wave = outlooks.par_chunks_mut(LEAF).enumerate().filter(|(leaf, _)| in_wave(*leaf));
+            wave.try_for_each(|(leaf, outlooks)| {
+                round.search(leaf, outlooks, |part| best[part as usize].height);
+                context.check()
+            })?;
+            let wave = (0..leaves.n_leaves()).filter(|&leaf| in_wave(leaf));
+            wave.for_each(|leaf| round.propose(leaf, &outlooks, &mut best));
+        }
+        let before = edges.len();
+        edges.extend(
+            best.into_iter().filter(|&Edge { ends: [a, b], .. }| a != b && sets.join(a, b)),
+        );
+        stage.advance(edges.len() - before)?;
+    }
+    for Edge { ends, height } in &mut edges {
+        (*ends, *height) = (ends.map(|end| leaves.rows()[end as usize]), leaves.distance(*height));
+    }
+    edges.par_sort_unstable_by_key(|edge| (edge.height.to_bits(), edge.ends));
+    Ok(edges)
+}
+
+/// The part that holds most of the rows, if one does (Boyer and Moore's vote).
+fn likely_largest(parts: &[u32]) -> u32 {
+    let vote = |(leader, lead): (u32, u32), &part: &u32| match lead {
+        0 => (part, 1),
+        _ => (leader, if part == leader { lead + 1 } else { lead - 1 }),
+    };
+    parts.iter().fold((0, 0), vote).0
+}
+
+/// For each of two or more positions, the reduced distance to its nearest other, and that position.
+pub(crate) fn nearest_others(leaves: &Leaves<'_>, context: &Context) -> Result<Vec<(f64, usize)>> {
+    let n_rows = leaves.rows().len();
+    let round = Round::new(leaves, &[], (0..n_rows as u32).collect());
+    let mut outlooks = vec![Outlook::<1>::empty(0.0); n_rows];
+    outlooks.par_chunks_mut(LEAF).enumerate().try_for_each(|(leaf, outlooks)| {
+        round.search(leaf, outlooks, |_| f64::INFINITY);
+        context.check()
+    })?;
+    Ok(outlooks.into_iter().map(|found| (found.lengths[0], found.ends[0] as usize)).collect())
+}

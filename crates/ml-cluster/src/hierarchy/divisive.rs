@@ -1,0 +1,178 @@
+//! Divisive clustering: every cluster is split in two, a generation at a time, down to single rows.
+
+use ml_core::{Accepts, Context, Estimator, Features, Result, ensure, math, seed, settings};
+use ml_neighbors::{Leaves, Metric};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::model::Cut;
+use super::pairs::Triangle;
+use super::{Dendrogram, HierarchyModel, diana};
+use crate::KMeans;
+use crate::graph::{self, Edge, search};
+
+/// How a cluster is split.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Division {
+    /// By k-means. A cluster's height is the square root of twice its sum of squares.
+    #[default]
+    Bisecting,
+    /// By a splinter group, under any distance, for small data. A cluster's height is its diameter.
+    Diana,
+}
+
+settings! {
+    /// Builds a hierarchy by splitting clusters in two until all are single rows, and cuts it.
+    pub struct Divisive {
+        /// The number of clusters; with no `distance_threshold` either, the cut is at the longest gap.
+        n_clusters: Option<usize> = None,
+        /// Cuts so that clusters of this height, or more, are split.
+        distance_threshold: Option<f64> = None,
+        /// `bisecting` for k-means, which is Euclidean only, or `diana`.
+        method: Division = Division::Bisecting,
+        /// The starts of k-means for each split.
+        n_init: usize = 3,
+        /// `minkowski`, `euclidean`, `manhattan`, `chebyshev`, `cosine` or `gower`.
+        metric: Metric = Metric::Minkowski,
+        /// The power of the Minkowski distance, from 1 to 32.
+        p: f64 = 2.0,
+        /// Seeds the starts of k-means.
+        seed: u64 = 0,
+    }
+}
+
+/// A cluster's height, and the side that each member goes to.
+pub(super) struct Split {
+    pub(super) height: f64,
+    pub(super) sides: Vec<bool>,
+}
+
+const ONLY_EUCLIDEAN: &str = "bisecting k-means needs the Euclidean distance; set method to diana";
+
+impl Divisive {
+    ml_core::fit_methods!(unsupervised);
+    graph::fit_by!();
+
+    fn cut(&self) -> Cut {
+        Cut { n_clusters: self.n_clusters, distance_threshold: self.distance_threshold }
+    }
+
+    fn learn_on(
+        &self,
+        leaves: &Leaves<'_>,
+        n_features: usize,
+        context: &Context,
+    ) -> Result<HierarchyModel> {
+        let n_rows = leaves.rows().len();
+        ensure!(self.method == Division::Diana, Setting, "{ONLY_EUCLIDEAN}");
+        ensure!(
+            n_rows <= diana::MAX_ROWS,
+            Limit,
+            "{n_rows} rows are past the limit of {} for DIANA, which keeps all pairs; \
+             set method to bisecting, or use a sample",
+            diana::MAX_ROWS
+        );
+        let alone: Vec<_> = (0..n_rows).map(|position| [position; 2]).collect();
+        let triangle = Triangle::new(leaves, &alone, |distance, _| distance, context)?;
+        let split = |members: &[usize]| Ok(diana::split(&triangle, members));
+        self.divide(leaves.rows(), n_features, &split, context)
+    }
+
+    /// Applies `split` to ever smaller lists of places in `rows`.
+    fn divide(
+        &self,
+        rows: &[u32],
+        n_features: usize,
+        split: &(dyn Fn(&[usize]) -> Result<Split> + Sync),
+        context: &Context,
+    ) -> Result<HierarchyModel> {
+        self.cut().check(rows.len())?;
+        let (mut edges, stage) = (Vec::new(), context.stage("splits", rows.len() - 1));
+        let mut generation = vec![(Vec::from_iter(0..rows.len()), f64::INFINITY)];
+        while !generation.is_empty() {
+            let parents = generation.into_par_iter().filter(|(members, _)| members.len() > 1);
+            let splits = parents.map(|(members, ceiling)| {
+                let Split { height, sides } = split(&members)?;
+                // Copies have no sides, and are halved to keep the tree shallow.
+                let alike = sides.iter().all(|&side| side == sides[0]);
+                let mut parts = [Vec::new(), Vec::new()];
+                for (at, &member) in members.iter().enumerate() {
+                    parts[if alike { at % 2 } else { usize::from(sides[at]) }].push(member);
+                }
+                stage.advance(1)?;
+                Ok((parts, height.min(ceiling)))
+            });
+            let splits = splits.collect::<Result<Vec<_>>>()?;
+            generation = Vec::with_capacity(2 * splits.len());
+            for (parts, height) in splits {
+                edges.push(Edge { ends: [rows[parts[0][0]], rows[parts[1][0]]], height });
+                generation.extend(parts.map(|part| (part, height)));
+            }
+        }
+        // A part comes before its whole, even at the same height.
+        edges.reverse();
+        edges.sort_by_key(|edge| edge.height.to_bits());
+        self.cut().apply(Dendrogram::from_edges(&edges)?, n_features, (self.metric, self.p))
+    }
+
+    fn bisect(&self, x: Features<'_>, members: &[usize], context: &Context) -> Result<Split> {
+        // From the first member and in units of their spread, any cluster is as easy as another.
+        let (len, n_cols) = (members.len(), x.n_cols());
+        let mut values = Vec::with_capacity(len * n_cols);
+        for &row in members {
+            x.for_each_in_row(row, |col, value| values.push(value - x.get(members[0], col)));
+        }
+        let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
+        ensure!(largest.is_finite(), Numerical, "the distances overflow; rescale the data");
+        let unit = math::power_of_two_below(largest);
+        values.iter_mut().for_each(|value| *value /= unit);
+        let squares = (0..n_cols).map(|col| {
+            let column = || values[col..].iter().step_by(n_cols);
+            let mean = column().sum::<f64>() / len as f64;
+            column().map(|value| (value - mean).powi(2)).sum::<f64>()
+        });
+        let height = (2.0 * squares.sum::<f64>()).sqrt() * unit;
+        if len == 2 || largest == 0.0 {
+            return Ok(Split { height, sides: vec![false; len] });
+        }
+        let seed = seed::derive(self.seed, (len as u64) << 32 | members[0] as u64);
+        let halves = KMeans::new().n_clusters(2).n_init(self.n_init).seed(seed);
+        let model =
+            halves.learn(Features::row_major(&values, len, n_cols)?, &(), &context.quiet())?;
+        Ok(Split { height, sides: model.labels().iter().map(|&label| label == 1).collect() })
+    }
+}
+
+impl Estimator for Divisive {
+    type Target = ();
+    type Model = HierarchyModel;
+
+    fn accepts(&self) -> Accepts {
+        match self.method {
+            Division::Bisecting => Accepts::PLAIN,
+            Division::Diana => search(self.metric, self.p).accepts(),
+        }
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        self.cut().check(usize::MAX)?;
+        settings::at_least("n_init", self.n_init, 1)?;
+        let euclidean = graph::is_euclidean(self.metric, self.p);
+        ensure!(euclidean || self.method == Division::Diana, Setting, "{ONLY_EUCLIDEAN}");
+        search(self.metric, self.p).check_settings()
+    }
+
+    fn reseed(&mut self, seed: u64) {
+        self.seed = seed;
+    }
+
+    fn learn(&self, x: Features<'_>, _: &(), context: &Context) -> Result<HierarchyModel> {
+        if self.method == Division::Diana {
+            let leaves = Leaves::new(&search(self.metric, self.p), x)?;
+            return self.learn_on(&leaves, x.n_cols(), context);
+        }
+        let rows = Vec::from_iter(0..x.n_rows() as u32);
+        self.divide(&rows, x.n_cols(), &|members| self.bisect(x, members, context), context)
+    }
+}
