@@ -22,3 +22,12 @@ fn adaboost_says_why_it_stopped_early() {
     assert!(folder.ml(train).contains("fits the training rows perfectly"));
     assert_eq!(folder.json(train)["members"][0]["count"], json!(1));
 }
+
+#[test]
+fn a_soft_vote_names_the_member_without_probabilities() {
+    let folder = Folder::new();
+    let train = "train penguins.csv --target species --model voting --set estimators=knn,svm";
+    let (code, _, error) = folder.run(&format!("{train} --set voting=soft"), "");
+    assert!(code != 0 && error.contains("which member 1 does not give"), "{error}");
+    assert!(folder.json(train)["metrics"]["accuracy"].as_f64().unwrap() > 0.95);
+}

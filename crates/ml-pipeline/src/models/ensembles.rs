@@ -31,20 +31,28 @@ pub(super) fn shallow_tree() -> ValueMember {
 
 /// Models of different families, whose mistakes differ.
 pub(super) fn classifiers() -> Vec<ClassMember> {
-    vec![Prepared::of(ForestClassifier::new()), Prepared::of(ExtraTreesClassifier::new())]
+    vec![
+        Prepared::of(ForestClassifier::new()),
+        Prepared::of(BoostingClassifier::new()),
+        Prepared::of(LogisticClassifier::new()),
+    ]
 }
 
 /// As [`classifiers`].
 pub(super) fn regressors() -> Vec<ValueMember> {
-    vec![Prepared::of(ForestRegressor::new()), Prepared::of(ExtraTreesRegressor::new())]
+    vec![
+        Prepared::of(ForestRegressor::new()),
+        Prepared::of(BoostingRegressor::new()),
+        Prepared::of(RidgeRegressor::new()),
+    ]
 }
 
 pub(super) fn final_classifier() -> ClassMember {
-    Prepared::of(ForestClassifier::new().max_depth(4))
+    Prepared::of(LogisticClassifier::new())
 }
 
 pub(super) fn final_regressor() -> ValueMember {
-    Prepared::of(ForestRegressor::new().max_depth(6))
+    Prepared::of(RidgeRegressor::new())
 }
 
 pub(super) fn scale<'a, F: Family + 'a>(

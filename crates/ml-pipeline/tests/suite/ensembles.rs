@@ -1,6 +1,6 @@
 use ml_pipeline::ml_core::file;
 use ml_pipeline::prelude::*;
-use ml_pipeline::{AnyClassifier, Family, Task, data};
+use ml_pipeline::{AnyClassifier, AnyRegressor, Family, Task, data};
 use serde_json::json;
 
 #[test]
@@ -49,5 +49,31 @@ fn importances_follow_the_columns_that_each_member_drew() -> Result<()> {
     let bagging =
         Pipeline::named("bagging", Task::Classification, "y")?.set("max_features", "1")?;
     assert_eq!(bagging.fit(&table)?.insights().importances[0], ("c".into(), 1.0));
+    Ok(())
+}
+
+#[test]
+fn each_member_is_prepared_as_it_would_be_alone() -> Result<()> {
+    let table = data::penguins().without_missing("body_mass_g")?;
+    let fit = |model: AnyRegressor, scale| {
+        Pipeline::regress("body_mass_g", model).scale(scale).fit(&table)
+    };
+    let values = |model: &TableModel| -> Result<Vec<f64>> {
+        let Predictions::Values(values) = model.predict(&table)? else { unreachable!() };
+        Ok(values)
+    };
+    let members = ["tree", "ridge", "svm"].map(|name| AnyRegressor::named(name).unwrap());
+    for scale in [Scale::Auto, Scale::None] {
+        let vote = VotingRegressor::new(members.clone().map(ValueMember::of));
+        let vote: TableModel = file::from_bytes(&file::to_bytes(&fit(vote.into(), scale)?)?)?;
+        let scaled = Vec::from_iter(vote.insights().members.iter().map(|m| m.steps.scales()));
+        assert_eq!(scaled, [false, scale == Scale::Auto, scale == Scale::Auto]);
+        let mut gaps = values(&vote)?;
+        for member in &members {
+            let alone = values(&fit(member.clone(), scale)?)?;
+            gaps.iter_mut().zip(alone).for_each(|(gap, value)| *gap -= value / 3.0);
+        }
+        assert!(gaps.iter().all(|gap| gap.abs() < 1e-6), "{gaps:?}");
+    }
     Ok(())
 }
