@@ -32,6 +32,11 @@ fn check<E: Estimator<Target = (), Model: Saved>>(settings: &E, read: Read<E::Mo
         Err(error) => assert!(error.kind() == ErrorKind::Unsupported && !settings.accepts().sparse),
     }
 
+    let wide = rows(5, 70, 60, false);
+    if let Ok(model) = fit((&CsrMatrix::from(&wide)).into()) {
+        assert_eq!(read(&model), labels((&wide).into()));
+    }
+
     let tied = rows(4, 1200, 3, true);
     let saved = [1, 2, 7].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

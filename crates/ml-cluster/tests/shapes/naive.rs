@@ -19,7 +19,7 @@ struct Case {
 fn cases(most_rows: usize) -> impl Strategy<Value = Case> {
     use Metric::*;
     let plain = [Euclidean, Euclidean, Manhattan, Chebyshev, Cosine, Gower].map(|m| (m, 2.0));
-    let shape = (any::<u64>(), 2..most_rows, select(vec![1, 2, 2, 3, 10, 41]), any::<bool>());
+    let shape = (any::<u64>(), 2..most_rows, select(vec![1, 2, 2, 3, 10, 29, 53]), any::<bool>());
     (shape, select([&plain[..], &[(Minkowski, 3.0)]].concat()))
         .prop_map(|(shape, (metric, p))| Case { shape, metric, p })
 }
@@ -182,9 +182,21 @@ proptest! {
 
 #[test]
 fn centroids_are_searched_across_groups_of_blocks() {
-    let x = rows(1, 1100, 2, false);
+    let x = rows(1, 1060, 2, false);
     for linkage in [Linkage::Ward, Linkage::Centroid] {
         let model = Agglomerative::new().linkage(linkage).fit(&x).unwrap();
         check_merges(model.dendrogram(), by_centroids(linkage, &x));
     }
+}
+
+/// Enough rows and columns to be sifted on a projection. Sixteen copies of each column make every
+/// distance four times as long.
+#[test]
+fn wide_rows_are_sifted_without_loss() {
+    let narrow = rows(2, 4200, 4, false).map(|value| (value * 8.0).round());
+    let wide = DMatrix::from_fn(4200, 64, |row, col| narrow[(row, col % 4)]);
+    let dbscan = |x, eps| Dbscan::new().eps(eps).min_samples(8).fit(x).unwrap().labels().to_vec();
+    assert_eq!(dbscan(&wide, 16.0), dbscan(&narrow, 4.0));
+    let hdbscan = |x| Hdbscan::new().fit(x).unwrap().dendrogram().heights().to_vec();
+    assert!(hdbscan(&wide).iter().zip(hdbscan(&narrow)).all(|(&wide, own)| wide == 4.0 * own));
 }

@@ -3,12 +3,14 @@
 
 mod dense;
 mod projection;
+mod sieve;
 mod sketch;
 mod sparse;
 
 pub(crate) use dense::DenseScan;
 use ml_core::Features;
 use rayon::prelude::*;
+pub(crate) use sieve::Sieve;
 pub(crate) use sparse::SparseScan;
 
 use crate::{Distance, Metric};

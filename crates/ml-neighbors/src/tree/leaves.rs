@@ -8,10 +8,13 @@ use ml_core::{Dense, Features, Result, with_values};
 
 use super::{LEAF, Span, Tree, at_most};
 use crate::distance::{LANES, Norm, with_norm};
+use crate::scan::Sieve;
 use crate::{Distance, Metric, NeighborSearch};
 
 /// From this many columns, it pays to give up on a sum that has passed its limit.
 const WIDE: usize = 24;
+/// From this many columns, sifting all the pairs is quicker than a tree.
+const TOO_WIDE: usize = 48;
 
 type Line = [f64; LEAF];
 type Between<'a> = Box<dyn Fn(usize, usize) -> f64 + Sync + 'a>;
@@ -27,6 +30,7 @@ pub struct Leaves<'a> {
 
 enum Layout<'a> {
     Tree(Tree<f64>, Norm),
+    Sifted(Box<Sieve<'a>>),
     Plain(Vec<u32>, Between<'a>),
 }
 
@@ -50,28 +54,29 @@ impl<'a> Leaves<'a> {
     pub fn new(search: &NeighborSearch, x: Features<'a>) -> Result<Self> {
         let distance = search.distance(x)?;
         let (n_rows, n_cols, norm) = (x.n_rows(), x.n_cols(), distance.norm);
-        let has_tree = !x.is_sparse() && distance.metric != Metric::Gower;
-        if has_tree && distance.metric != Metric::Cosine && distance.scale == 1.0 {
+        let factors = || (0..n_rows).map(|row| distance.factor(x, row));
+        let is_cosine = distance.metric == Metric::Cosine;
+        // Under the cosine, a row of zeros has no place in a tree.
+        let has_zeros = || is_cosine && factors().any(|factor| factor == 0.0);
+        let fits_a_tree = n_cols < TOO_WIDE && distance.metric != Metric::Gower && !has_zeros();
+        let layout = if !fits_a_tree && x.is_sparse() {
+            let (distance, factors) = (distance.clone(), Vec::from_iter(factors()));
+            Layout::plain(n_rows, move |a, b| {
+                distance.sparse(x.rows(a..a + 1), factors[a], x.rows(b..b + 1), factors[b])
+            })
+        } else if !fits_a_tree {
+            Layout::Sifted(Box::new(Sieve::new(&distance, x, |sketches| Tree::new(sketches).rows)))
+        } else if is_cosine || x.is_sparse() || distance.scale != 1.0 {
+            let mut loaded = vec![0.0; n_rows * n_cols];
+            loaded
+                .chunks_mut(n_cols)
+                .zip(0..)
+                .for_each(|(out, row)| _ = distance.load(x, row, out));
+            Layout::Tree(Tree::new(Dense::from_rows(&loaded, n_rows, n_cols)), norm)
+        } else {
             let tree =
                 with_values!(x, |dense| Tree::widened(dense), |_| unreachable!("dense rows"));
-            return Ok(Self { distance: Some(distance), layout: Layout::Tree(tree, norm) });
-        }
-        let factors: Vec<f64> = (0..n_rows).map(|row| distance.factor(x, row)).collect();
-        let own = distance.clone();
-        let mut loaded = vec![0.0; if x.is_sparse() { 0 } else { n_rows * n_cols }];
-        loaded.chunks_mut(n_cols).enumerate().for_each(|(row, out)| _ = own.load(x, row, out));
-        // Under the cosine, a row of zeros has no place among the others.
-        let layout = if has_tree && !factors.contains(&0.0) {
-            Layout::Tree(Tree::new(Dense::from_rows(&loaded, n_rows, n_cols)), norm)
-        } else if x.is_sparse() {
-            Layout::plain(n_rows, move |a, b| {
-                own.sparse(x.rows(a..a + 1), factors[a], x.rows(b..b + 1), factors[b])
-            })
-        } else {
-            Layout::plain(n_rows, move |a, b| {
-                let row = |row: usize| &loaded[row * n_cols..][..n_cols];
-                own.dense(row(a), factors[a], row(b), f64::from(factors[b] != 0.0))
-            })
+            Layout::Tree(tree, norm)
         };
         Ok(Self { distance: Some(distance), layout })
     }
@@ -86,6 +91,7 @@ impl<'a> Leaves<'a> {
     pub fn rows(&self) -> &[u32] {
         match &self.layout {
             Layout::Tree(tree, _) => &tree.rows,
+            Layout::Sifted(sieve) => &sieve.rows,
             Layout::Plain(rows, _) => rows,
         }
     }
@@ -131,15 +137,21 @@ impl<'a> Leaves<'a> {
             return;
         }
         let met = &mut Meeting { leaf, finders: 0, found: [0; LEAF], reduced: [[0.0; LEAF]; LEAF] };
+        let mut outwards = (0..self.n_leaves().next_power_of_two())
+            .map(|step| leaf ^ step)
+            .filter(|&other| other < self.n_leaves() && wanted(other..other + 1));
         match &self.layout {
             Layout::Tree(tree, norm) => {
                 simd::dispatch!(simd::level(), simd => with_norm!(*norm, |norm| {
                     tree.walk(simd, norm, met, &mut limits, wanted, visit)
                 }));
             }
+            Layout::Sifted(sieve) => {
+                let queries = sieve.load(self.positions(leaf).collect());
+                sieve.walk(&queries, &mut outwards, (met, &mut limits), visit);
+            }
             Layout::Plain(_, between) => {
-                for other in (leaf..self.n_leaves()).chain(0..leaf).filter(|&at| wanted(at..at + 1))
-                {
+                for other in outwards {
                     (met.leaf, met.finders) = (other, 0);
                     for (place, from) in self.positions(leaf).enumerate() {
                         if limits[place] >= 0.0 {
@@ -173,6 +185,13 @@ impl<'a> Leaves<'a> {
                     }
                 }));
             }
+            Layout::Sifted(sieve) => {
+                let (queries, len) = (sieve.load(from.to_vec()), n_leaves * LEAF);
+                for to in 0..len.min(sieve.rows.len()) {
+                    (0..from.len())
+                        .for_each(|at| out[at * len + to] = sieve.measure(&queries, at, to));
+                }
+            }
             Layout::Plain(rows, between) => {
                 for (out, &from) in out.chunks_mut(n_leaves * LEAF).zip(from) {
                     out.iter_mut()
@@ -202,7 +221,7 @@ impl<'a> Layout<'a> {
 
 impl Meeting {
     #[inline(always)]
-    fn note(&mut self, place: usize, found: u32) {
+    pub(crate) fn note(&mut self, place: usize, found: u32) {
         self.found[place] = found;
         self.finders |= u32::from(found != 0) << place;
     }
