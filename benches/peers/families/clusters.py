@@ -48,11 +48,17 @@ def dbscan(data: Data, settings: Settings) -> Job:
 
 
 def fastcluster(data: Data, settings: Settings) -> Job:
-    from fastcluster import linkage, linkage_vector
+    from fastcluster import linkage_vector
 
-    x, method = np.ascontiguousarray(data.x, float), settings["linkage"]
-    link = linkage if method in ["average", "complete"] else linkage_vector
-    return Job(lambda: link(x, method)[:, 2])
+    x = np.ascontiguousarray(data.x, float)
+    return Job(lambda: linkage_vector(x, settings["linkage"])[:, 2])
+
+
+def fastcluster_pairs(data: Data, settings: Settings) -> Job:
+    from fastcluster import linkage
+
+    x = np.ascontiguousarray(data.x, float)
+    return Job(lambda: linkage(x, settings["linkage"])[:, 2])
 
 
 def quitefastmst(data: Data, settings: Settings) -> Job:
@@ -88,7 +94,16 @@ TABLES = {
     "gaussian": gaussian(20_000, 10),
     "housing": inputs.housing("float64"),
 }
-LINKAGES = {"ward": fastcluster, "average": fastcluster, "single": quitefastmst}
+LINKAGES: dict[str, dict[str, Peer]] = {
+    "ward": {"fastcluster": fastcluster},
+    "average": {"fastcluster": fastcluster_pairs},
+    "single": {"quitefastmst": quitefastmst},
+}
+
+
+def linkage(how: str, name: str, source: Input, peers: dict[str, Peer]) -> Row:
+    return Row(f"linkage-{how}-{name}", source, "linkage", {"linkage": how}, HEIGHTS, peers, False)
+
 
 ROWS = [
     density("blobs-2d", inputs.blobs(800_000, 2), 0.05, 10, TREES),
@@ -97,10 +112,11 @@ ROWS = [
     density("housing", TABLES["housing"], 0.5, 16, TREES | SCANS),
     density("fashion", inputs.fashion(10_000), 4.5, 10, SCANS),
     *(
-        Row(f"linkage-{how}-{name}", source, "linkage", {"linkage": how}, HEIGHTS, [peer], False)
-        for how, peer in LINKAGES.items()
+        linkage(how, name, source, peers)
+        for how, peers in LINKAGES.items()
         for name, source in TABLES.items()
     ),
+    linkage("ward", "fashion", inputs.fashion(3_000), {"fastcluster": fastcluster_pairs}),
     *(
         Row(
             f"hdbscan-{name}", source, "hdbscan", {"min_samples": 5}, HEIGHTS, [quitefastmst], False

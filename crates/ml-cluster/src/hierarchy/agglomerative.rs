@@ -8,6 +8,10 @@ use super::model::Cut;
 use super::{Dendrogram, HierarchyModel, centroids, pairs};
 use crate::graph::{self, Edge, search, spanning_tree};
 
+/// Up to this many rows for each column, all pairs take at most eight times the memory of the
+/// centroids, and Ward's linkage is much quicker from them.
+const WIDE: usize = 16;
+
 /// How far apart two clusters are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -71,7 +75,7 @@ impl Agglomerative {
                      which keep all pairs; use ward, centroid or single linkage, or a sample",
                     pairs::MAX_ROWS
                 );
-                pairs::merges(leaves, self.linkage == Linkage::Average, context)?
+                pairs::merges(leaves, self.linkage, context)?
             }
             Linkage::Ward | Linkage::Centroid => bail!(Setting, "{ONLY_EUCLIDEAN}"),
         };
@@ -109,6 +113,9 @@ impl Estimator for Agglomerative {
             return self.learn_on(&leaves, x.n_cols(), context);
         }
         self.cut().check(x.n_rows())?;
+        if self.linkage == Linkage::Ward && x.n_rows() <= pairs::MAX_ROWS.min(WIDE * x.n_cols()) {
+            return self.finish(pairs::ward_merges(&leaves, context)?, x.n_cols());
+        }
         let rows = leaves.rows().to_vec();
         drop(leaves);
         self.finish(

@@ -73,8 +73,7 @@ impl Divisive {
              set method to bisecting, or use a sample",
             diana::MAX_ROWS
         );
-        let alone: Vec<_> = (0..n_rows).map(|position| [position; 2]).collect();
-        let triangle = Triangle::new(leaves, &alone, |distance, _| distance, context)?;
+        let triangle = Triangle::of_rows(leaves, |distance| distance, context)?;
         let split = |members: &[usize]| Ok(diana::split(&triangle, members));
         self.divide(leaves.rows(), n_features, &split, context)
     }

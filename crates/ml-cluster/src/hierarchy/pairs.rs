@@ -1,14 +1,15 @@
-//! Complete and average linkage, which need the distance between every two clusters.
+//! Linkage from the distance between every two clusters: complete, average, and Ward's on wide rows.
 //!
 //! Two rows that are each other's nearest will merge whatever else does, so they are merged before the
 //! triangle of distances is made. That usually saves a third of its memory, and of the time.
 
 use memmap2::MmapMut;
 use ml_core::simd::{self, f64x8, prelude::*};
-use ml_core::{Context, Result, bytemuck, ensure, error};
+use ml_core::{Context, Result, bytemuck, ensure, error, math};
 use ml_neighbors::Leaves;
 use rayon::prelude::*;
 
+use super::Linkage;
 use super::merging::{Slots, merge_all};
 use crate::graph::{Edge, LEAF, nearest_others};
 
@@ -28,7 +29,7 @@ fn start(slot: usize) -> usize {
 impl Triangle {
     /// The distances between `groups` of two positions, which may be the same, in the order of the
     /// second and higher. `blend` makes one distance of two.
-    pub(super) fn new(
+    fn new(
         leaves: &Leaves<'_>,
         groups: &[[usize; 2]],
         blend: impl Fn(f64, f64) -> f64 + Sync,
@@ -68,6 +69,16 @@ impl Triangle {
         Ok(Self(map))
     }
 
+    /// What `keep` makes of the distance between every two positions.
+    pub(super) fn of_rows(
+        leaves: &Leaves<'_>,
+        keep: impl Fn(f64) -> f64 + Sync,
+        context: &Context,
+    ) -> Result<Self> {
+        let alone: Vec<_> = (0..leaves.rows().len()).map(|position| [position; 2]).collect();
+        Self::new(leaves, &alone, |distance, _| keep(distance), context)
+    }
+
     /// The distances from `slot` to the lower ones.
     #[inline]
     pub(super) fn row(&self, slot: usize) -> &[f64] {
@@ -76,7 +87,7 @@ impl Triangle {
 }
 
 struct Pairs {
-    average: bool,
+    linkage: Linkage,
     triangle: Triangle,
     sizes: Vec<f64>,
     /// The slots in use, in order.
@@ -85,8 +96,12 @@ struct Pairs {
     absence: Vec<f64>,
 }
 
-/// The merges, in no set order.
-pub(super) fn merges(leaves: &Leaves<'_>, average: bool, context: &Context) -> Result<Vec<Edge>> {
+/// The merges of complete or average linkage, in no set order.
+pub(super) fn merges(
+    leaves: &Leaves<'_>,
+    linkage: Linkage,
+    context: &Context,
+) -> Result<Vec<Edge>> {
     let (rows, mut edges, mut groups) = (leaves.rows(), Vec::new(), Vec::new());
     let nearest = nearest_others(leaves, context)?;
     for (position, &(reduced, other)) in nearest.iter().enumerate() {
@@ -100,19 +115,27 @@ pub(super) fn merges(leaves: &Leaves<'_>, average: bool, context: &Context) -> R
             });
         }
     }
-    let triangle = match average {
-        true => Triangle::new(leaves, &groups, |a, b| mean(a, b, 0.5), context)?,
-        false => Triangle::new(leaves, &groups, larger, context)?,
+    let triangle = match linkage {
+        Linkage::Average => Triangle::new(leaves, &groups, |a, b| mean(a, b, 0.5), context)?,
+        _ => Triangle::new(leaves, &groups, larger, context)?,
     };
-    let mut pairs = Pairs {
-        average,
-        triangle,
-        sizes: groups.iter().map(|[low, high]| if low == high { 1.0 } else { 2.0 }).collect(),
-        live: (0..groups.len() as u32).collect(),
-        absence: vec![0.0; groups.len()],
-    };
+    let sizes = groups.iter().map(|[low, high]| if low == high { 1.0 } else { 2.0 }).collect();
     let rows: Vec<u32> = groups.iter().map(|group| rows[group[1]]).collect();
-    edges.extend(merge_all(&mut pairs, &rows, context)?);
+    edges.extend(merge_all(&mut Pairs::new(linkage, triangle, sizes), &rows, context)?);
+    Ok(edges)
+}
+
+/// Ward's merges, from squared distances in a unit that keeps them in range.
+pub(super) fn ward_merges(leaves: &Leaves<'_>, context: &Context) -> Result<Vec<Edge>> {
+    let (rows, mut from_first) = (leaves.rows(), Vec::new());
+    leaves.fill(&[0], leaves.n_leaves(), &mut from_first);
+    let farthest = from_first[..rows.len()].iter().copied().fold(0.0, f64::max);
+    let unit = math::power_of_two_below(farthest / 1e120);
+    let shrink = unit.recip();
+    let triangle = Triangle::of_rows(leaves, |distance| (distance * shrink).powi(2), context)?;
+    let mut pairs = Pairs::new(Linkage::Ward, triangle, vec![1.0; rows.len()]);
+    let mut edges = merge_all(&mut pairs, rows, context)?;
+    edges.iter_mut().for_each(|edge| edge.height = edge.height.sqrt() * unit);
     Ok(edges)
 }
 
@@ -128,22 +151,30 @@ fn larger(a: f64, b: f64) -> f64 {
 }
 
 impl Pairs {
+    fn new(linkage: Linkage, triangle: Triangle, sizes: Vec<f64>) -> Self {
+        let (live, absence) = ((0..sizes.len() as u32).collect(), vec![0.0; sizes.len()]);
+        Self { linkage, triangle, sizes, live, absence }
+    }
+
+    /// `blend` takes a third cluster's distances to `high` and to `low`, and its size.
     #[inline(always)]
-    fn update(&mut self, low: usize, high: usize, blend: impl Fn(f64, f64) -> f64) {
+    fn update(&mut self, low: usize, high: usize, blend: impl Fn(f64, f64, f64) -> f64) {
         let all: &mut [f64] = bytemuck::cast_slice_mut(&mut self.triangle.0);
         let (lower, rest) = all.split_at_mut(start(high));
         let (own, higher) = rest.split_at_mut(high);
         let [first, last] =
             [low, high].map(|slot| self.live.partition_point(|&live| (live as usize) < slot));
-        for (own, &other) in own.iter_mut().zip(&lower[start(low)..][..low]) {
-            *own = blend(*own, other);
+        for ((own, &other), &size) in
+            own.iter_mut().zip(&lower[start(low)..][..low]).zip(&self.sizes)
+        {
+            *own = blend(*own, other, size);
         }
         for slot in self.live[first + 1..last].iter().map(|&slot| slot as usize) {
-            own[slot] = blend(own[slot], lower[start(slot) + low]);
+            own[slot] = blend(own[slot], lower[start(slot) + low], self.sizes[slot]);
         }
-        for &slot in &self.live[last + 1..] {
-            let row = start(slot as usize) - start(high + 1);
-            higher[row + high] = blend(higher[row + high], higher[row + low]);
+        for slot in self.live[last + 1..].iter().map(|&slot| slot as usize) {
+            let row = start(slot) - start(high + 1);
+            higher[row + high] = blend(higher[row + high], higher[row + low], self.sizes[slot]);
         }
         self.live.remove(first);
     }
@@ -175,12 +206,18 @@ impl Slots for Pairs {
     }
 
     fn merge(&mut self, low: usize, high: usize) {
-        self.sizes[high] += self.sizes[low];
-        self.absence[low] = f64::INFINITY;
-        let share = self.sizes[low] / self.sizes[high];
-        match self.average {
-            true => self.update(low, high, |own, other| mean(own, other, share)),
-            false => self.update(low, high, larger),
+        let (n_high, n_low, apart) =
+            (self.sizes[high], self.sizes[low], self.triangle.row(high)[low]);
+        (self.sizes[high], self.absence[low]) = (n_high + n_low, f64::INFINITY);
+        let share = n_low / (n_high + n_low);
+        match self.linkage {
+            Linkage::Average => self.update(low, high, |own, other, _| mean(own, other, share)),
+            // Lance and Williams' formula, which rounding must not take below the last merge.
+            Linkage::Ward => self.update(low, high, |own, other, size| {
+                let sum = (n_high + size) * own + (n_low + size) * other - size * apart;
+                larger(sum / (n_high + n_low + size), apart)
+            }),
+            _ => self.update(low, high, |own, other, _| larger(own, other)),
         }
     }
 }
