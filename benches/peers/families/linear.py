@@ -157,7 +157,8 @@ def row(name: str, source: Any, settings: Settings, alone: bool = False, **fixed
     estimator, quality, always = FAMILIES[job]
     peers = {"sklearn": like_sklearn("sklearn", estimator, **always, **fixed)}
     if not alone:
-        peers["onedal"] = like_sklearn("sklearnex", estimator, **always)
+        library = "sklearnex.preview" if job == "lasso" else "sklearnex"
+        peers["onedal"] = like_sklearn(library, estimator, **always)
         peers["aocl"] = aocl_pca if job == "pca" else aocl_linear(job)
     return Row(name, source, job, settings, quality, peers)
 

@@ -9,9 +9,8 @@ use rayon::prelude::*;
 use super::product::{Product, padded};
 use crate::{Context, Dense, Real, Result, blocks, scratch, simd};
 
-const BLOCK_ROWS: usize = 128;
 /// Sums move to double precision after this many blocks.
-const BLOCKS_IN_A_RUN: usize = 64;
+const BLOCKS_IN_A_RUN: usize = 32;
 /// A wide result is cut into bands of this many rows, which idle threads can take.
 const BAND: usize = 192;
 
@@ -37,7 +36,8 @@ impl<T: Real> Gram<'_, T> {
         let Self { n_rows, width, known, .. } = *self;
         // Each task has a result of its own, which its rows must outweigh.
         let least_rows = (16 * (width - known)).max((1 << 17) / width.max(1));
-        let n_tasks = 1 << (n_rows / least_rows.max(1)).clamp(1, 64).ilog2();
+        let fewest = 1 + usize::from(4 * n_rows >= least_rows.max(1 << 12));
+        let n_tasks = 1 << (n_rows / least_rows.max(1)).clamp(fewest, 64).ilog2();
         let merge = |left: Result<_>, right: Result<_>| Ok(blocks::add(left?, right?));
         let partial = |rows| self.triangle(rows, context);
         let triangle = blocks::reduce(n_rows, n_rows.div_ceil(n_tasks), partial, merge)?;
@@ -50,17 +50,19 @@ impl<T: Real> Gram<'_, T> {
         let (wide, line) = (padded::<T>(width), padded::<T>(1));
         // An odd number of cache lines spreads a column over all the sets of the cache.
         let stride = ((wide / line) | 1) * line;
-        let mut block = scratch::zeros::<T>(BLOCK_ROWS.min(rows.len()) * stride);
+        // A narrow block stays in the first cache; a wide one must repay a trip through the sums.
+        let tall = if width <= BAND { 64 } else { 1024 / size_of::<T>() };
+        let mut block = scratch::zeros::<T>(tall.min(rows.len()) * stride);
         let mut sums = scratch::zeros::<T>((width - known) * wide);
         let mut triangle = vec![0.0; (known + 1..=width).sum()];
         let row_bytes = self.source.len() / self.n_rows.max(1);
-        for (index, start) in rows.clone().step_by(BLOCK_ROWS).enumerate() {
+        for (index, start) in rows.clone().step_by(tall).enumerate() {
             context.check()?;
-            let end = rows.end.min(start + BLOCK_ROWS);
+            let end = rows.end.min(start + tall);
             let block = &mut block[..(end - start) * stride];
             (self.fill)(start..end, block, stride);
             let block = Dense::from_rows(block, end - start, stride).columns(0..wide);
-            let ahead = &self.source[end * row_bytes..rows.end.min(end + BLOCK_ROWS) * row_bytes];
+            let ahead = &self.source[end * row_bytes..rows.end.min(end + tall) * row_bytes];
             self.add_block(&mut sums, block, ahead);
             if end == rows.end || (index + 1) % BLOCKS_IN_A_RUN == 0 {
                 let mut rest = &mut triangle[..];

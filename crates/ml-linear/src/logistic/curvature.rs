@@ -15,7 +15,7 @@ use super::loss::Loss;
 use crate::passes::{block_rows, check_finite, pack};
 
 /// The largest number of coefficients for a whole Hessian, and of columns for blocks.
-const MAX_WHOLE: usize = 320;
+const MAX_WHOLE: usize = 640;
 const MAX_BLOCK: usize = 1500;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,20 +90,26 @@ impl<'a> Curvature<'a> {
         let bend = |row: usize, class: usize| {
             shares[row * width + class] * (1.0 - shares[row * width + class])
         };
-        let block = |class: usize| {
-            let sample = self.sample(&|row| bend(row, class), reaches);
-            let root = |row, _| bend(row, class).sqrt();
-            let matrix = match self.loss.operator.x.precision() {
-                Precision::F32 => self.products::<f32>(&sample, 1, &root, context),
-                Precision::F64 => self.products::<f64>(&sample, 1, &root, context),
-            };
-            self.factor(matrix.or_else(|_| self.products::<f64>(&sample, 1, &root, context))?)
+        let block = |bend: &(dyn Fn(usize) -> f64 + Sync)| {
+            let (sample, root) = (self.sample(bend, reaches), |row, _| bend(row).sqrt());
+            let single = self.loss.operator.x.precision() == Precision::F32;
+            let quick = single.then(|| self.products::<f32>(&sample, 1, &root, context).ok());
+            match quick.flatten().and_then(|matrix| self.factor(matrix, 1e-6)) {
+                Some(factor) => Ok(factor),
+                None => self.factor_damped(&|| self.products::<f64>(&sample, 1, &root, context)),
+            }
         };
+        let mean_bend = |row| (0..width).map(|class| bend(row, class)).sum::<f64>() / width as f64;
         self.factors = match self.shape {
-            Shape::Blocks => (0..width).into_par_iter().map(block).collect::<Result<_>>()?,
+            Shape::Blocks => (0..width)
+                .into_par_iter()
+                .map(|c| block(&|row| bend(row, c)))
+                .collect::<Result<_>>()?,
             _ => {
-                let sample = self.sample(&|row| (0..width).map(|c| bend(row, c)).sum(), reaches);
-                vec![self.factor(self.whole(&sample, &shares, context)?)?]
+                // Rows that have stopped bending may still be the only ones with some level.
+                let floor = shares.iter().map(|p| p * (1.0 - p)).sum::<f64>() / shares.len() as f64;
+                let sample = self.sample(&|row| mean_bend(row) + floor / 2.0, reaches);
+                vec![self.factor_damped(&|| self.whole(&sample, &shares, context))?]
             }
         };
         Ok(())
@@ -114,16 +120,15 @@ impl<'a> Curvature<'a> {
         let Some(reaches) = reaches else {
             return x.counted_rows().into_iter().map(|row| (row, x.weight(row).sqrt())).collect();
         };
-        let merits: Vec<f64> =
-            (0..x.n_rows()).map(|r| x.weight(r) * bend(r) * reaches[r]).collect();
-        let rate = self.sample_size() as f64 / merits.iter().sum::<f64>();
-        let chosen = |(row, merit): (usize, &f64)| {
+        let merits = || (0..x.n_rows()).map(|row| x.weight(row) * bend(row) * reaches[row]);
+        let rate = self.sample_size() as f64 / merits().sum::<f64>();
+        let chosen = |(row, merit): (usize, f64)| {
             // Multiples of the golden ratio cover the unit interval evenly, and keep no period.
             let draw = f64::from((row as u32).wrapping_mul(0x9E37_79B9)) + 0.5;
             let chance = merit * rate;
             (draw < chance * 2f64.powi(32)).then(|| (row, (x.weight(row) / chance.min(1.0)).sqrt()))
         };
-        merits.iter().enumerate().filter_map(chosen).collect()
+        merits().enumerate().filter_map(chosen).collect()
     }
 
     /// The products of rows made of `copies` copies of the centred row, each times its `factor`.
@@ -174,8 +179,19 @@ impl<'a> Curvature<'a> {
         Ok(matrix)
     }
 
+    /// Factors with the least damping that rounding allows. The first try nearly always works, so the
+    /// matrix is made again for each and not copied.
+    fn factor_damped(&self, matrix: &dyn Fn() -> Result<Vec<f64>>) -> Result<Cholesky> {
+        for damping in [0.0, 1e-12, 1e-7, 1.0] {
+            if let Some(factor) = self.factor(matrix()?, damping) {
+                return Ok(factor);
+            }
+        }
+        Err(error!(Numerical, "the curvature cannot be factored; rescale the columns"))
+    }
+
     /// Adds the penalty, sets the fixed coefficients apart, and factors.
-    fn factor(&self, mut matrix: Vec<f64>) -> Result<Cholesky> {
+    fn factor(&self, mut matrix: Vec<f64>, damping: f64) -> Option<Cholesky> {
         let (loss, size, side) = (self.loss, self.side(), self.loss.n_cols() + 1);
         if loss.first() == 0 && self.shape == Shape::Whole {
             // Moving a coefficient of every class alike changes no probability. The gradient has no
@@ -195,15 +211,8 @@ impl<'a> Curvature<'a> {
                 matrix[at * (size + 1)] = 1.0;
             }
         }
-        let damped = |damping: f64| {
-            let mut matrix = matrix.clone();
-            matrix.iter_mut().step_by(size + 1).for_each(|cell| *cell *= 1.0 + damping);
-            Cholesky::new(matrix, size)
-        };
-        let factor = [0.0, 1e-13, 1e-10, 1e-7, 1e-4, 1.0].into_iter().find_map(damped);
-        factor.ok_or_else(|| {
-            error!(Numerical, "the curvature cannot be factored; rescale the columns")
-        })
+        matrix.iter_mut().step_by(size + 1).for_each(|cell| *cell *= 1.0 + damping);
+        Cholesky::new(matrix, size)
     }
 
     /// Divides `vector` by the estimate.

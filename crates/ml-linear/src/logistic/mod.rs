@@ -12,9 +12,12 @@ mod quasi_newton;
 mod wald;
 
 use loss::Loss;
-use ml_core::{Accepts, ClassWeight, Classes, Context, Estimator, Features, Result, settings};
+use ml_core::{
+    Accepts, ClassWeight, Classes, Context, Estimator, Features, Precision, Result, settings,
+};
 pub use model::LogisticClassifierModel;
 use serde::{Deserialize, Serialize};
+use wald::Ending;
 pub use wald::{OddsRatio, Separation, WaldTests};
 
 use crate::ols::aliased_columns;
@@ -81,6 +84,7 @@ impl Estimator for LogisticClassifier {
             present: (0..y.n_classes() as u32).map(|class| classes.contains(&class)).collect(),
             converged: true,
             separation: None,
+            separating: Vec::new(),
             inference: None,
         };
         if classes.len() == 1 {
@@ -112,10 +116,20 @@ impl Estimator for LogisticClassifier {
         if self.penalty == Penalty::None && loss.is_separated(loss.value(&coefficients)) {
             model.separation = Some(Separation::Complete);
         } else if is_tested && model.converged {
-            model.inference = wald::finish(&loss, &mut coefficients, context)?;
-            model.separation = model.inference.is_none().then_some(Separation::Quasi);
+            match wald::finish(&loss, &mut coefficients, context)? {
+                Ending::Maximum(inference) => model.inference = Some(inference),
+                Ending::Drifting(columns) => {
+                    (model.separation, model.separating) = (Some(Separation::Quasi), columns);
+                }
+            }
         }
-        model.map = loss.operator.uncentred(coefficients);
+        // Several scores of `f32` rows are taken in single precision, which needs them centred.
+        model.map = if width > 1 && x.precision() == Precision::F32 && !x.is_sparse() {
+            let offsets = coefficients.split_off(x.n_cols() * width);
+            LinearMap::new(loss.operator.centre, coefficients, offsets)
+        } else {
+            loss.operator.uncentred(coefficients)
+        };
         check_finite(model.map.weights.iter().chain(&model.map.offsets))?;
         Ok(model)
     }

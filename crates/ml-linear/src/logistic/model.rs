@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Separation;
 use super::wald::Inference;
-use crate::passes::{LinearMap, block_rows};
+use crate::passes::{LinearMap, all_sound, block_rows, check_finite, is_large_and_plain};
 
 /// A fitted [`LogisticClassifier`](super::LogisticClassifier).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub struct LogisticClassifierModel {
     pub(super) present: Vec<bool>,
     pub(super) converged: bool,
     pub(super) separation: Option<Separation>,
+    #[serde(default)]
+    pub(super) separating: Vec<usize>,
     pub(super) inference: Option<Inference>,
 }
 
@@ -30,7 +32,7 @@ impl LogisticClassifierModel {
 
     /// The constant term of each row of coefficients.
     pub fn intercepts(&self) -> &[f64] {
-        &self.map.offsets
+        self.map.uncentred_offsets()
     }
 
     /// The class number of each row of coefficients. Of two classes, or without a penalty, the first
@@ -45,6 +47,11 @@ impl LogisticClassifierModel {
         self.separation
     }
 
+    /// Under quasi-complete separation, the columns whose coefficients grow without end.
+    pub fn separating_columns(&self) -> &[usize] {
+        &self.separating
+    }
+
     pub(super) fn present_classes(&self) -> impl Iterator<Item = usize> {
         (0..self.present.len()).filter(|&class| self.present[class])
     }
@@ -53,18 +60,21 @@ impl LogisticClassifierModel {
         self.present_classes().count() - self.map.offsets.len()
     }
 
-    /// Calls `visit` with the number of each row and the scores of the classes that are present.
-    #[inline(always)]
-    fn for_each_row(&self, x: Features<'_>, mut visit: impl FnMut(usize, &mut [f64])) {
+    /// Writes the class of each row; all of them get `overflow` if that is not 0 and a score is not finite.
+    fn write_classes_or(&self, overflow: u32, x: Features<'_>, out: &mut [u32]) {
         let (width, first) = (self.map.offsets.len(), self.n_references());
-        let (mut scores, mut all) =
-            (scratch::zeros(x.n_rows() * width), scratch::zeros(first + width));
+        let mut scores = scratch::zeros(x.n_rows() * width);
         self.map.write(x, &mut scores);
-        let all = &mut all[..];
-        for (row, scores) in scores.chunks_exact(width).enumerate() {
-            all[0] = 0.0;
-            all[first..].iter_mut().zip(scores).for_each(|(out, score)| *out = *score);
-            visit(row, all);
+        if overflow != 0 && check_finite(&*scores).is_err() {
+            return out.fill(overflow);
+        }
+        for (out, scores) in out.iter_mut().zip(scores.chunks_exact(width)) {
+            let best = if width == 1 { 0 } else { math::argmax(scores) };
+            *out = (best + first) as u32 * u32::from(first == 0 || scores[best] > 0.0);
+        }
+        if self.present.contains(&false) {
+            let class = |place: u32| self.present_classes().nth(place as usize).unwrap_or(0) as u32;
+            out.iter_mut().for_each(|place| *place = class(*place));
         }
     }
 }
@@ -93,22 +103,39 @@ impl Predictor for LogisticClassifierModel {
     }
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {
-        out.fill(0.0);
-        self.for_each_row(x, |row, scores| {
-            math::softmax(scores);
-            let out = &mut out[row * self.present.len()..];
-            self.present_classes().zip(scores).for_each(|(class, share)| out[class] = *share);
-        });
+        let (width, first) = (self.map.offsets.len(), self.n_references());
+        let mut scores = scratch::zeros(x.n_rows() * width);
+        self.map.write(x, &mut scores);
+        for (out, scores) in
+            out.chunks_exact_mut(self.present.len()).zip(scores.chunks_exact(width))
+        {
+            out[0] = 0.0;
+            out[first..][..width].copy_from_slice(scores);
+            math::softmax(&mut out[..first + width]);
+            // Spreads the probabilities to their classes, from the last.
+            let mut next = first + width;
+            for class in (0..out.len()).rev().take_while(|_| first + width < self.present.len()) {
+                next -= usize::from(self.present[class]);
+                out[class] = if self.present[class] { out[next] } else { 0.0 };
+            }
+        }
     }
 }
 
 impl ClassModel for LogisticClassifierModel {
     fn write_classes(&self, x: Features<'_>, out: &mut [u32]) {
-        self.for_each_row(x, |row, scores| out[row] = math::argmax(scores) as u32);
-        if self.present.contains(&false) {
-            let class = |place: u32| self.present_classes().nth(place as usize).unwrap_or(0) as u32;
-            out.iter_mut().for_each(|place| *place = class(*place));
+        self.write_classes_or(0, x, out);
+    }
+
+    fn classes_into(&self, x: Features<'_>, out: &mut [u32]) -> Result<()> {
+        // A bad value shows in its row's scores, so large input needs no pass of its own.
+        let marking =
+            |block: Features<'_>, out: &mut [u32]| self.write_classes_or(u32::MAX, block, out);
+        let is_unscanned = is_large_and_plain(x) && x.n_cols() == self.n_features();
+        if is_unscanned && all_sound(x, 1, out, &marking, |&class| class != u32::MAX) {
+            return Ok(());
         }
+        self.map_blocks(x, 1, out, |block, out| self.write_classes(block, out))
     }
 }
 

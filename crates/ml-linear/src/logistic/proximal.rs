@@ -5,7 +5,7 @@ use ml_core::{Context, Result, math};
 
 use super::LogisticClassifier;
 use super::loss::Loss;
-use crate::penalised::{Descent, Goal};
+use crate::penalised::{Descent, FEW, Goal};
 
 fn size(coefficients: &[f64], width: usize) -> f64 {
     coefficients[..coefficients.len() - width].iter().map(|slope| slope.abs()).sum()
@@ -85,7 +85,7 @@ fn improve_class(
         Descent::new(&loss.operator, Some(&weights), &targets, loss.has_intercept(), false);
     descent.coefficients.clone_from(&old);
     // A sweep over sparse columns is dear, and the model is about to change anyway.
-    let is_dear = x.is_sparse() && x.n_cols() > 192;
+    let is_dear = x.is_sparse() && x.n_cols() > FEW;
     descent.solve(&Goal { max_iter: if is_dear { 2 } else { goal.max_iter }, ..*goal }, context)?;
     let step: Vec<f64> =
         descent.coefficients.iter().zip(&old).map(|(new, old)| new - old).collect();

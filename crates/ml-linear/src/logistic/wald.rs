@@ -58,19 +58,26 @@ impl Inference {
     }
 }
 
-/// Takes exact Newton steps to the maximum, and measures it; `None` if there is none.
+pub(super) enum Ending {
+    Maximum(Inference),
+    /// The columns whose coefficients grow without end.
+    Drifting(Vec<usize>),
+}
+
+/// Takes exact Newton steps to the maximum and measures it, if there is one.
 pub(super) fn finish(
     loss: &Loss<'_>,
     coefficients: &mut Vec<f64>,
     context: &Context,
-) -> Result<Option<Inference>> {
+) -> Result<Ending> {
     let (x, width, side) = (loss.operator.x, loss.width, loss.n_cols() + 1);
     let mut curvature = Curvature::new(loss, true);
     let mut point = Point::new(loss, coefficients.clone());
     let (mut reach, mut last_reach) = (f64::INFINITY, f64::INFINITY);
+    let mut step = Vec::new();
     for _ in 0..30 {
         curvature.update(&point.at, true, context)?;
-        let mut step = point.gradient.clone();
+        step.clone_from(&point.gradient);
         curvature.solve(&mut step);
         let (fall, changes) = (dot(&step, &point.gradient), loss.operator.times(&step));
         let counted = changes.iter().enumerate().filter(|(at, _)| x.weight(at / width) > 0.0);
@@ -84,7 +91,12 @@ pub(super) fn finish(
     }
     *coefficients = point.at;
     if reach > 0.01 {
-        return Ok(None);
+        let pace = |(row, squares): (&[f64], &f64)| (dot(row, row) * squares).sqrt();
+        let paces: Vec<f64> = step.chunks(width).zip(&loss.squares).map(pace).collect();
+        let top = paces.iter().copied().fold(0.0, f64::max);
+        return Ok(Ending::Drifting(
+            (0..paces.len()).filter(|&col| paces[col] > 1e-3 * top).collect(),
+        ));
     }
     let (root, size) = (curvature.factors[0].inverse_root(), side * width);
     let mut std_errs = vec![0.0; size];
@@ -102,7 +114,7 @@ pub(super) fn finish(
     }
     crate::passes::check_finite(&std_errs)?;
     let null_log_likelihood = -loss.value(&loss.start());
-    Ok(Some(Inference { std_errs, log_likelihood: -point.value, null_log_likelihood }))
+    Ok(Ending::Maximum(Inference { std_errs, log_likelihood: -point.value, null_log_likelihood }))
 }
 
 /// One coefficient of [`WaldTests`].
@@ -176,7 +188,7 @@ impl LogisticClassifierModel {
         let (n_cols, width) = (self.n_features(), self.map.offsets.len());
         let (reach, mut terms) = (normal_critical((1.0 - confidence) / 2.0), Vec::new());
         for (place, class) in self.scored_classes().into_iter().enumerate() {
-            let intercept = ("intercept".into(), self.map.offsets[place], n_cols);
+            let intercept = ("intercept".into(), self.intercepts()[place], n_cols);
             let slope = |col| (names.column(col), self.map.weights[col * width + place], col);
             for (name, coef, col) in std::iter::once(intercept).chain((0..n_cols).map(slope)) {
                 let (class, std_err) = (labels[class].to_string(), std_errs[col * width + place]);

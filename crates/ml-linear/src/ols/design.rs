@@ -61,7 +61,8 @@ impl Design {
                 let mut levels = BTreeSet::new();
                 levels.extend(x.counted_rows().into_iter().map(|row| x.get(row, column) as u32));
                 let mut levels = levels.into_iter().map(|level| Term::Level { column, level });
-                if std::mem::replace(&mut has_constant, true) {
+                // A lone level stays, to be named as aliased.
+                if std::mem::replace(&mut has_constant, true) && levels.len() > 1 {
                     references.extend(levels.next());
                 }
                 terms.extend(levels);

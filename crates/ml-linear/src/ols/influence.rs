@@ -41,6 +41,13 @@ pub struct Influence {
     pub cooks_distance: Option<f64>,
 }
 
+impl Influence {
+    /// Whether the leverage is 1, as for the only row of a level.
+    pub fn decides_itself(&self) -> bool {
+        self.leverage >= 1.0 - ALONE
+    }
+}
+
 impl OlsRegressorModel {
     /// Each row's prediction, with intervals at a `confidence` such as 0.95. Weights on `x` are the
     /// precisions of the new rows.
@@ -127,7 +134,7 @@ impl OlsRegressorModel {
         y: &[f64],
     ) -> Result<(Vec<f64>, Vec<f64>)> {
         let (rows, rank) = (self.influence(x, y)?, self.rank());
-        if let Some(row) = rows.iter().position(|row| row.leverage >= 1.0 - ALONE) {
+        if let Some(row) = rows.iter().position(Influence::decides_itself) {
             ml_core::bail!(
                 Data,
                 "HC3 errors are undefined, since row {row} decides its own fitted value (leverage 1); \

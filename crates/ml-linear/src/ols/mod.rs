@@ -25,7 +25,7 @@ pub use summary::{Coefficient, Eliminated, Summary};
 pub use verdicts::Assumption;
 use wide::Wide;
 
-use crate::passes::{LinearMap, block_rows, check_finite, train_unscanned};
+use crate::passes::{LinearMap, block_rows, check_finite, predict_unscanned, train_unscanned};
 use crate::report::check_level;
 
 const ACCEPTS: Accepts = Accepts { categorical: true, ..crate::ACCEPTS };
@@ -197,6 +197,13 @@ impl Model for OlsRegressorModel {
 impl Predictor for OlsRegressorModel {
     fn block_rows(&self, x: Features<'_>) -> usize {
         block_rows(x)
+    }
+
+    fn outputs_into(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
+        match self.design.is_plain() {
+            true => predict_unscanned(self, x, out),
+            false => self.map_blocks(x, 1, out, |block, out| self.write_outputs(block, out)),
+        }
     }
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {

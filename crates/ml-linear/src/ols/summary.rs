@@ -279,7 +279,8 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.weighted { "Weighted" } else { "Ordinary" };
         let errors = if self.robust { ", with HC3 standard errors" } else { "" };
-        writeln!(f, "{kind} least squares on {} rows{errors}\n", self.n_rows)?;
+        let noun = if self.n_rows == 1 { "row" } else { "rows" };
+        writeln!(f, "{kind} least squares on {} {noun}{errors}\n", self.n_rows)?;
         self.write_terms(f)?;
         writeln!(f)?;
         self.write_fit(f)?;

@@ -1,12 +1,11 @@
-//! Kernels on one block of rows, in any layout and precision.
+//! Shifted copies of one block of rows, from any layout and precision.
 
-use ml_core::simd::{self, f64x8, prelude::*};
-use ml_core::{Dense, Features, Moments, Precision, Real, scratch, with_values};
+use ml_core::{Dense, Features, Moments, Precision, Real, scratch, simd, with_values};
 
 /// How many rows of `x` to work on at once, so that they stay in the cache.
 pub(crate) fn block_rows(x: Features<'_>) -> usize {
     let per_row = x.n_stored().div_ceil(x.n_rows().max(1)).max(1);
-    ((1 << 14) / per_row).clamp(32, 512).next_multiple_of(8)
+    ((1 << 15) / per_row).clamp(32, 512).next_multiple_of(8)
 }
 
 /// A shift for each column that takes out most of its offset, from a few rows. It is exact for a
@@ -54,13 +53,22 @@ fn pack_dense<T: Real, U: Real>(
         return;
     }
     if x.as_row(0).is_none() {
-        for (at, &shift) in shift.iter().enumerate() {
-            let col = columns.map_or(at, |columns| columns[at]);
-            x.transpose().rows(col..col + 1).with_row_major(|values| {
-                for (out, &value) in out[at..].iter_mut().step_by(stride).zip(values) {
-                    *out = convert(value) - shift;
+        // Eight columns at a time fill a cache line of each row.
+        for (first, shift) in (0..).step_by(8).zip(shift.chunks(8)) {
+            let mut copies = [const { None }; 8];
+            let mut lines = [&[][..]; 8];
+            for (at, (line, copy)) in (first..).zip(lines.iter_mut().zip(&mut copies)) {
+                let at = at.min(first + shift.len() - 1);
+                let col = columns.map_or(at, |columns| columns[at]);
+                *line =
+                    gapless(x.transpose().rows(col..col + 1), copy).as_row(0).unwrap_or_default();
+            }
+            for (row, out) in out.chunks_mut(stride).take(x.n_rows()).enumerate() {
+                let values = lines.map(|line| convert(line[row]));
+                for ((out, value), &shift) in out[first..].iter_mut().zip(values).zip(shift) {
+                    *out = value - shift;
                 }
-            });
+            }
         }
         return;
     }
@@ -71,102 +79,42 @@ fn pack_dense<T: Real, U: Real>(
                 *out = convert(values[col]) - shift;
             }
         }),
+        None if shift.len() < RUN => rows.for_each(|(values, out)| {
+            for ((out, &value), &shift) in out.iter_mut().zip(values).zip(shift) {
+                *out = convert(value) - shift;
+            }
+        }),
         None => simd::dispatch!(simd::level(), _ => {
+            let last = shift.len() - RUN;
             for (values, out) in rows {
-                let (out, out_tail) = out[..values.len()].as_chunks_mut::<8>();
-                let ((values, tail), (shift, shift_tail)) = (values.as_chunks::<8>(), shift.as_chunks::<8>());
-                for ((out, values), shift) in out.iter_mut().zip(values).zip(shift) {
-                    *out = std::array::from_fn(|i| convert(values[i]) - shift[i]);
+                // Runs overlap at the two ends, so that those between are stored aligned.
+                let mut at = out.as_ptr().align_offset(64).min(RUN);
+                shift_run(values, shift, out, 0);
+                while at < last {
+                    shift_run(values, shift, out, at);
+                    at += RUN;
                 }
-                for ((out, &value), &shift) in out_tail.iter_mut().zip(tail).zip(shift_tail) {
-                    *out = convert(value) - shift;
-                }
+                shift_run(values, shift, out, last);
             }
         }),
     }
 }
 
-/// Adds `(x - centre) * weights` to `out`, in double precision. `centre` may be empty.
-pub(super) fn add_times<T: Real>(
-    x: Dense<'_, T>,
-    centre: &[f64],
-    weights: &[f64],
-    out: &mut [f64],
-) {
-    if is_by_columns(x) {
-        add_lines(x.transpose(), Centre::OfLines(centre), weights, out);
-    } else {
-        add_dots(x, Centre::OfCells(centre), weights, out);
-    }
-}
-
-/// Adds `(x - centre)' * factors` to `out`, in double precision.
-pub(super) fn add_transposed_times<T: Real>(
-    x: Dense<'_, T>,
-    centre: &[f64],
-    factors: &[f64],
-    out: &mut [f64],
-) {
-    if is_by_columns(x) {
-        add_dots(x.transpose(), Centre::OfLines(centre), factors, out);
-    } else {
-        add_lines(x, Centre::OfCells(centre), factors, out);
-    }
-}
-
-fn is_by_columns<T: Real>(x: Dense<'_, T>) -> bool {
-    let (_, row_stride, col_stride) = x.raw_parts();
-    x.n_rows() > 1 && row_stride == 1 && (col_stride > 1 || x.n_cols() == 1)
-}
-
-/// What to subtract from a matrix whose lines lie in memory one after another.
-#[derive(Clone, Copy)]
-enum Centre<'a> {
-    OfLines(&'a [f64]),
-    OfCells(&'a [f64]),
-}
-
-impl<'a> Centre<'a> {
-    /// What to subtract from every cell of a line, and from each of them.
-    #[inline(always)]
-    fn of(self, line: usize) -> (f64, &'a [f64]) {
-        match self {
-            Self::OfLines(centre) => (centre.get(line).copied().unwrap_or(0.0), &[]),
-            Self::OfCells(centre) => (0.0, centre),
-        }
-    }
-}
+const RUN: usize = 16;
 
 #[inline(always)]
-fn widened<S: Simd, T: Real>(simd: S, values: &[T; 8]) -> f64x8<S> {
-    let mut wide = [0.0; 8];
-    wide.iter_mut().zip(values).for_each(|(wide, value)| *wide = value.to_f64());
-    f64x8::from_slice(simd, &wide)
-}
-
-/// Calls `visit` with the number of each eight cells of a line and their centred values, and returns
-/// the few cells that are left over.
-#[inline(always)]
-fn centred_chunks<'a, S: Simd, T: Real>(
-    simd: S,
-    line: &'a [T],
-    (all, each): (f64, &'a [f64]),
-    mut visit: impl FnMut(usize, f64x8<S>),
-) -> impl Iterator<Item = f64> + 'a {
-    let ((chunks, tail), (centres, centre_tail)) = (line.as_chunks::<8>(), each.as_chunks::<8>());
-    for (at, chunk) in chunks.iter().enumerate() {
-        let centre = match centres.get(at) {
-            Some(centre) => f64x8::from_slice(simd, centre),
-            None => f64x8::splat(simd, all),
-        };
-        visit(at, widened(simd, chunk) - centre);
+fn shift_run<T: Real, U: Real>(values: &[T], shift: &[U], out: &mut [U], at: usize) {
+    let (values, shift) = (&values[at..at + RUN], &shift[at..at + RUN]);
+    let mut run = [U::ZERO; RUN];
+    for i in 0..RUN {
+        run[i] = U::from_f64(values[i].to_f64()) - shift[i];
     }
-    tail.iter().enumerate().map(move |(at, v)| v.to_f64() - centre_tail.get(at).unwrap_or(&all))
+    out[at..at + RUN].copy_from_slice(&run);
 }
 
 /// The lines of a matrix, copied only if they have gaps.
 #[inline(always)]
-fn gapless<'a, T: Real>(
+pub(super) fn gapless<'a, T: Real>(
     x: Dense<'a, T>,
     copy: &'a mut Option<scratch::Scratch<T>>,
 ) -> Dense<'a, T> {
@@ -176,81 +124,4 @@ fn gapless<'a, T: Real>(
     let copy = copy.insert(scratch::zeros(x.n_rows() * x.n_cols()));
     x.copy_to(copy);
     Dense::from_rows(copy, x.n_rows(), x.n_cols())
-}
-
-fn add_dots<T: Real>(x: Dense<'_, T>, centre: Centre<'_>, weights: &[f64], out: &mut [f64]) {
-    let mut copy = None;
-    let (x, (chunks, tail)) = (gapless(x, &mut copy), weights.as_chunks::<8>());
-    simd::dispatch!(simd::level(), simd => {
-        for (at, out) in out.iter_mut().enumerate() {
-            // Two sums take turns, so that neither waits for its last addition.
-            let [mut sum, mut other] = [f64x8::splat(simd, 0.0); 2];
-            let line = x.as_row(at).unwrap_or_default();
-            let rest = centred_chunks(simd, line, centre.of(at), #[inline(always)] |at, values| {
-                (sum, other) = (other, values.mul_add(f64x8::from_slice(simd, &chunks[at]), sum));
-            });
-            let mut total = (sum + other).reduce_sum();
-            for (value, weight) in rest.zip(tail) {
-                total += value * weight;
-            }
-            *out += total;
-        }
-    });
-}
-
-fn add_lines<T: Real>(x: Dense<'_, T>, centre: Centre<'_>, factors: &[f64], out: &mut [f64]) {
-    let mut copy = None;
-    let (x, (chunks, tail)) = (gapless(x, &mut copy), out.as_chunks_mut::<8>());
-    simd::dispatch!(simd::level(), simd => {
-        for (at, &factor) in factors.iter().enumerate() {
-            let line = x.as_row(at).unwrap_or_default();
-            let rest = centred_chunks(simd, line, centre.of(at), #[inline(always)] |at, values| {
-                let sums = &mut chunks[at];
-                values.mul_add(factor, f64x8::from_slice(simd, sums)).store_slice(sums);
-            });
-            for (value, sum) in rest.zip(&mut *tail) {
-                *sum += factor * value;
-            }
-        }
-    });
-}
-
-/// Adds to `out` the chosen rows of `matrix`, which are as wide as `out`, each times its factor.
-#[inline(always)]
-pub(super) fn add_chosen_rows(
-    chosen: impl Iterator<Item = (usize, f64)> + Clone,
-    matrix: &[f64],
-    out: &mut [f64],
-) {
-    let width = out.len();
-    let (chunks, tail) = out.as_chunks_mut::<8>();
-    for (at, chunk) in chunks.iter_mut().enumerate() {
-        add_chosen_cells(chosen.clone(), &matrix[at * 8..], width, chunk);
-    }
-    let start = width - tail.len();
-    let (fours, tail) = tail.as_chunks_mut::<4>();
-    if let [four] = fours {
-        add_chosen_cells(chosen.clone(), &matrix[start..], width, four);
-    }
-    let start = width - tail.len();
-    for (at, cell) in tail.iter_mut().enumerate() {
-        add_chosen_cells(chosen.clone(), &matrix[start + at..], width, std::array::from_mut(cell));
-    }
-}
-
-#[inline(always)]
-fn add_chosen_cells<const N: usize>(
-    chosen: impl Iterator<Item = (usize, f64)>,
-    matrix: &[f64],
-    width: usize,
-    out: &mut [f64; N],
-) {
-    let mut sums = *out;
-    for (row, factor) in chosen {
-        let cells = &matrix[row * width..][..N];
-        for at in 0..N {
-            sums[at] += factor * cells[at];
-        }
-    }
-    *out = sums;
 }

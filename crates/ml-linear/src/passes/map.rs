@@ -7,7 +7,8 @@ use ml_core::linalg::{add_product, padded};
 use ml_core::{Dense, Features, Precision, Real, Result, ensure, file, scratch, simd, with_values};
 use serde::{Deserialize, Serialize};
 
-use super::block::{add_chosen_rows, add_times, pack};
+use super::block::pack;
+use super::kernels::{add_chosen_rows, add_times};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LinearMap<'a> {
@@ -108,12 +109,24 @@ impl<'a> LinearMap<'a> {
 
     fn multiply<U: Real>(&self, packed: &OnceLock<Packed<U>>, x: Features<'_>, out: &mut [f64]) {
         let Packed { shift, weights, offsets } = packed.get_or_init(|| self.packed());
-        let mut block = scratch::zeros(x.n_rows() * shift.len());
-        pack(x, None, shift, &mut block, shift.len());
-        let x = Dense::from_rows(&block, x.n_rows(), shift.len());
-        let stride = padded::<U>(offsets.len());
-        let mut sums = scratch::zeros(x.n_rows() * stride);
-        add_product(&mut sums, x, Dense::from_rows(weights, x.n_cols(), stride));
+        // Few enough rows to stay in the first cache.
+        let tall = ((24 << 10) / size_of_val(&shift[..]).max(1))
+            .max(1)
+            .next_multiple_of(8)
+            .min(x.n_rows().max(1));
+        let (stride, wide) = (padded::<U>(offsets.len()), padded::<U>(shift.len()));
+        let (mut block, mut sums) =
+            (scratch::zeros(tall * wide), scratch::zeros(x.n_rows() * stride));
+        for (start, sums) in (0..).step_by(tall).zip(sums.chunks_mut(tall * stride)) {
+            let rows = x.rows(start..start + sums.len() / stride);
+            pack(rows, None, shift, &mut block, wide);
+            let block = Dense::from_rows(&block, tall, wide).rows(0..rows.n_rows());
+            add_product(
+                sums,
+                block.columns(0..shift.len()),
+                Dense::from_rows(weights, shift.len(), stride),
+            );
+        }
         for (out, sums) in out.chunks_exact_mut(offsets.len()).zip(sums.chunks_exact(stride)) {
             for ((out, sum), offset) in out.iter_mut().zip(sums).zip(offsets) {
                 *out = sum.to_f64() + offset;

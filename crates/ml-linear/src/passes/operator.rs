@@ -10,7 +10,8 @@ use ml_core::linalg::{add_product, padded};
 use ml_core::{Dense, Features, Precision, Real, blocks, scratch, simd, with_values};
 use rayon::prelude::*;
 
-use super::block::{add_chosen_rows, add_transposed_times, block_rows, pack};
+use super::block::{block_rows, pack};
+use super::kernels::{add_chosen_rows, add_transposed_times};
 use super::{Columns, LinearMap};
 
 /// Turns the outputs of some rows into their factors, in place, and returns a number to sum.

@@ -11,7 +11,7 @@ use super::{gram_descent, sparse_descent};
 use crate::passes::{Operator, Scatter, about_centre, check_finite};
 
 /// Up to this many columns, all the products cost less than the passes that would avoid them.
-const FEW: usize = 192;
+pub(crate) const FEW: usize = 192;
 /// Columns this close to entering join the set early, which usually saves a round.
 const NEARLY: f64 = 0.75;
 

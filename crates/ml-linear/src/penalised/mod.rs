@@ -9,7 +9,7 @@ mod ridge;
 mod sparse_descent;
 mod strength;
 
-pub(crate) use descent::{Descent, Goal};
+pub(crate) use descent::{Descent, FEW, Goal};
 use ml_core::{Accepts, Context, Estimator, Features, Result, Target, settings};
 pub use model::{AlphaScore, PenalisedRegressorModel};
 use strength::Problem;

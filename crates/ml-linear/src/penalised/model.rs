@@ -3,7 +3,7 @@
 use ml_core::{Accepts, Features, Model, Predictor, Result, Saved, ValueModel, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::passes::{LinearMap, block_rows};
+use crate::passes::{LinearMap, block_rows, predict_unscanned};
 
 /// How one strength did in cross-validation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +63,10 @@ impl Model for PenalisedRegressorModel {
 impl Predictor for PenalisedRegressorModel {
     fn block_rows(&self, x: Features<'_>) -> usize {
         block_rows(x)
+    }
+
+    fn outputs_into(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
+        predict_unscanned(self, x, out)
     }
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {

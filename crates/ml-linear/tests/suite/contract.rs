@@ -41,13 +41,18 @@ fn decompositions() {
     svd.depends_on_column_scales().depends_on_column_offsets().check();
 }
 
-/// Large input is not scanned ahead of the fit, so every route has to notice for itself.
+/// Large input is not scanned ahead of a fit or a prediction, so every route has to notice for itself.
 #[test]
 fn a_bad_value_in_large_input_is_named() {
     for (n_rows, n_cols) in [(8000, 9), (400, 200), (60, 1200)] {
         for bad in [f64::NAN, f64::INFINITY] {
             let (x, y) = problem(n_rows, n_cols, 1.0);
-            let mut cells = x.to_vec();
+            let (clean, mut cells) = (x.clone(), x.to_vec());
+            let classes: Vec<usize> = (0..n_rows).map(|row| row % 3).collect();
+            // A coefficient of zero must not hide the bad value from a prediction.
+            let lasso = LassoRegressor::new().alpha(99.0).fit(&clean, &y).unwrap();
+            let logistic = LogisticClassifier::new().max_iter(1).fit(&clean, &classes).unwrap();
+            let pca = Pca::new().n_components(2).fit(&clean).unwrap();
             cells[53 * n_cols + 7] = bad;
             let x = FeatureMatrix::row_major(cells, n_rows, n_cols).unwrap();
             let errors = [
@@ -56,6 +61,9 @@ fn a_bad_value_in_large_input_is_named() {
                 LassoRegressor::new().alpha(99.0).fit(&x, &y).err(),
                 LassoRegressor::new().cv(2).fit(&x, &y).err(),
                 Pca::new().n_components(2).fit(&x).err(),
+                lasso.predict(&x).err(),
+                logistic.predict(&x).err(),
+                pca.transform(&x).err(),
             ];
             for error in errors.map(Option::unwrap) {
                 assert_eq!(error.kind(), ErrorKind::Data);

@@ -38,7 +38,11 @@ fn one_rare_pure_level_is_separation_but_a_far_row_is_not() {
     let model = fit(&cells);
     assert!(model.separation().is_none() && model.coefficients()[0] > 1.0);
     cells.chunks_mut(3).enumerate().for_each(|(row, cells)| cells[2] = f64::from(row == 77));
-    assert_eq!(fit(&cells).separation(), Some(Separation::Quasi));
+    let model = fit(&cells);
+    assert_eq!(
+        (model.separation(), model.separating_columns()),
+        (Some(Separation::Quasi), &[2][..])
+    );
 }
 
 #[test]

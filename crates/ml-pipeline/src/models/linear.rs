@@ -28,6 +28,14 @@ pub(crate) fn names(features: &[Feature]) -> Names {
     features.iter().enumerate().fold(Names::new(features.iter().map(name)), with_levels)
 }
 
+fn note((what, names): (&str, Vec<String>)) -> Option<String> {
+    match names.len() {
+        0 => None,
+        1..=12 => Some(format!("{what}: {}", names.join(", "))),
+        count => Some(format!("{what}: {} and {} more", names[..10].join(", "), count - 10)),
+    }
+}
+
 pub(super) fn ols(model: &OlsRegressorModel, legend: &Legend<'_>) -> Insights {
     let Ok(summary) = model.summary(&names(legend.features), 0.95) else {
         return Insights::default();
@@ -40,11 +48,6 @@ pub(super) fn ols(model: &OlsRegressorModel, legend: &Legend<'_>) -> Insights {
         ("left out as aliased", summary.aliased),
         ("eliminated", eliminated),
     ];
-    let note = |(what, names): (&str, Vec<String>)| match names.len() {
-        0 => None,
-        1..=12 => Some(format!("{what}: {}", names.join(", "))),
-        count => Some(format!("{what}: {} and {} more", names[..10].join(", "), count - 10)),
-    };
     Insights {
         coefficients: vec![Coefficients {
             class: String::new(),
@@ -75,6 +78,8 @@ pub(super) fn penalised(model: &PenalisedRegressorModel, legend: &Legend<'_>) ->
 
 pub(super) fn logistic(model: &LogisticClassifierModel, legend: &Legend<'_>) -> Insights {
     let table = model.coefficients();
+    let name = |&col: &usize| Some(legend.features.get(col)?.name.clone());
+    let separating = model.separating_columns().iter().filter_map(name);
     let set = |(place, class): (usize, usize)| {
         let weights: Vec<f64> = table.row(place).iter().copied().collect();
         legend.coefficients(&legend.classes[class], model.intercepts()[place], &weights)
@@ -84,6 +89,7 @@ pub(super) fn logistic(model: &LogisticClassifierModel, legend: &Legend<'_>) -> 
         figures: vec![n_nonzero(table.iter())],
         wald_tests: model.wald_tests(legend.classes, &names(legend.features), 0.95).ok(),
         separation: model.separation(),
+        notes: Vec::from_iter(note(("without a finite estimate", separating.collect()))),
         ..Insights::default()
     }
 }
