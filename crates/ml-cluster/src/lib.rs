@@ -12,3 +12,7 @@ pub use hierarchy::{
 };
 pub use kmeans::{Elbow, ElbowPoint, Init, KMeans, KMeansModel};
 pub use ml_neighbors::Metric;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/k-means.md")]
+struct KMeansPage;

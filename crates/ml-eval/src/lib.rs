@@ -4,8 +4,8 @@ pub mod hypothesis;
 mod metrics;
 
 pub use metrics::{
-    Average, ConfusionMatrix, adjusted_r2, average_precision, log_loss, mae, mse, rmse, roc_auc,
-    roc_auc_multiclass,
+    Average, ConfusionMatrix, adjusted_r2, adjusted_rand, average_precision, log_loss, mae, mse,
+    normalized_mutual_info, purity, rmse, roc_auc, roc_auc_multiclass,
 };
 pub use ml_core::scores::{accuracy, r2};
 

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod clustering;
 mod design;
 mod evaluation;
 mod insights;
@@ -11,6 +12,7 @@ mod samples;
 mod table_model;
 mod task;
 
+pub use clustering::{Agreement, ClusterScores, Clustering, Profile, Typical};
 pub use design::{Design, LeftOut};
 pub use evaluation::{Class, ClassScores, Evaluation, ValueScores};
 pub use insights::{Coefficients, Components, Insights, Legend, MemberGroup};
@@ -18,8 +20,9 @@ pub use ml_core::math::rounded;
 pub use ml_core::{self, Context, Error, ErrorKind, Precision, Result};
 pub use ml_data::{Reader, Split, Table, Value};
 pub use models::{
-    AnyClassifier, AnyClassifierModel, AnyDetector, AnyDetectorModel, AnyRegressor,
-    AnyRegressorModel, AnyTransformer, AnyTransformerModel, Family, ModelInfo,
+    AnyClassifier, AnyClassifierModel, AnyClusterer, AnyClustererModel, AnyDetector,
+    AnyDetectorModel, AnyRegressor, AnyRegressorModel, AnyTransformer, AnyTransformerModel, Family,
+    ModelInfo,
 };
 pub use ols::OlsAnalysis;
 pub use pipeline::Pipeline;
@@ -30,9 +33,9 @@ pub use table_model::{
 };
 pub use task::Task;
 pub use {
-    ml_assoc as assoc, ml_bandit as bandit, ml_bayes as bayes, ml_data as data,
-    ml_ensemble as ensemble, ml_eval as eval, ml_linear as linear, ml_neighbors as neighbors,
-    ml_svm as svm, ml_tree as tree,
+    ml_assoc as assoc, ml_bandit as bandit, ml_bayes as bayes, ml_cluster as cluster,
+    ml_data as data, ml_ensemble as ensemble, ml_eval as eval, ml_linear as linear,
+    ml_neighbors as neighbors, ml_svm as svm, ml_tree as tree,
 };
 
 /// What most programs need, with the settings of every model: `use ml_pipeline::prelude::*`.

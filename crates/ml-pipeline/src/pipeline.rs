@@ -4,7 +4,8 @@ use ml_core::{Context, Estimator, Precision, Result};
 use ml_data::Table;
 
 use crate::{
-    AnyClassifier, AnyDetector, AnyRegressor, AnyTransformer, Family, Scale, TableModel, Task,
+    AnyClassifier, AnyClusterer, AnyDetector, AnyRegressor, AnyTransformer, Family, Scale,
+    TableModel, Task,
 };
 
 /// A model, its target and the columns that it may use. Fitting a table gives a [`TableModel`].
@@ -25,6 +26,7 @@ pub(crate) enum Goal {
     Regress { target: String, model: AnyRegressor },
     Transform { model: AnyTransformer },
     Detect { model: AnyDetector },
+    Cluster { model: AnyClusterer },
 }
 
 /// Runs the same code on the model of any goal.
@@ -35,6 +37,7 @@ macro_rules! with_model {
             Goal::Regress { model: $model, .. } => $body,
             Goal::Transform { model: $model } => $body,
             Goal::Detect { model: $model } => $body,
+            Goal::Cluster { model: $model } => $body,
         }
     };
 }
@@ -62,6 +65,11 @@ impl Pipeline {
         Self::new(Goal::Detect { model: model.into() })
     }
 
+    /// Finds groups of similar rows; see [`clusters`](Self::clusters).
+    pub fn cluster(model: impl Into<AnyClusterer>) -> Self {
+        Self::new(Goal::Cluster { model: model.into() })
+    }
+
     /// The model called `name`, with its default settings. Tasks without a target ignore `target`.
     pub fn named(name: &str, task: Task, target: &str) -> Result<Self> {
         let target = target.to_owned();
@@ -72,6 +80,7 @@ impl Pipeline {
             Task::Regression => Family::named(name).map(|model| Goal::Regress { target, model }),
             Task::Transformation => Family::named(name).map(|model| Goal::Transform { model }),
             Task::Outliers => Family::named(name).map(|model| Goal::Detect { model }),
+            Task::Clustering => Family::named(name).map(|model| Goal::Cluster { model }),
         };
         goal.map(Self::new)
     }
@@ -125,11 +134,19 @@ impl Pipeline {
         with_model!(&self.goal, |model| model.check_settings())
     }
 
+    /// Refuses a clusterer that cannot assign new rows, and so gives no [`TableModel`].
+    pub fn check_predicts(&self) -> Result<()> {
+        match &self.goal {
+            Goal::Cluster { model } => crate::clustering::check_assigns(model.name()),
+            _ => Ok(()),
+        }
+    }
+
     /// The column to predict, if there is one.
     pub fn target(&self) -> Option<&str> {
         match &self.goal {
             Goal::Classify { target, .. } | Goal::Regress { target, .. } => Some(target),
-            Goal::Transform { .. } | Goal::Detect { .. } => None,
+            Goal::Transform { .. } | Goal::Detect { .. } | Goal::Cluster { .. } => None,
         }
     }
 

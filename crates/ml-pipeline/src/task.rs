@@ -7,7 +7,9 @@ use ml_data::Column;
 use ml_data::spelling::quoted;
 use serde::{Deserialize, Serialize};
 
-use crate::{AnyClassifier, AnyDetector, AnyRegressor, AnyTransformer, Family, ModelInfo};
+use crate::{
+    AnyClassifier, AnyClusterer, AnyDetector, AnyRegressor, AnyTransformer, Family, ModelInfo,
+};
 
 /// Whole numbers with at most this many distinct values can be classes.
 const FEW_VALUES: usize = 20;
@@ -24,12 +26,19 @@ pub enum Task {
     Transformation,
     /// Scoring how strange rows are, without a target.
     Outliers,
+    /// Finding groups of similar rows, without a target.
+    Clustering,
 }
 
 impl Task {
     /// Every task.
-    pub const ALL: [Self; 4] =
-        [Self::Classification, Self::Regression, Self::Transformation, Self::Outliers];
+    pub const ALL: [Self; 5] = [
+        Self::Classification,
+        Self::Regression,
+        Self::Transformation,
+        Self::Outliers,
+        Self::Clustering,
+    ];
 
     /// The models for this task.
     pub fn models(self) -> &'static [ModelInfo] {
@@ -38,6 +47,7 @@ impl Task {
             Self::Regression => AnyRegressor::MODELS,
             Self::Transformation => AnyTransformer::MODELS,
             Self::Outliers => AnyDetector::MODELS,
+            Self::Clustering => AnyClusterer::MODELS,
         }
     }
 
@@ -86,6 +96,7 @@ impl fmt::Display for Task {
             Self::Regression => "regression",
             Self::Transformation => "transformation",
             Self::Outliers => "outliers",
+            Self::Clustering => "clustering",
         })
     }
 }

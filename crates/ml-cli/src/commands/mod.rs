@@ -1,6 +1,7 @@
 //! The subcommands, one to a file.
 
 mod bandit;
+mod cluster;
 mod demo;
 mod models;
 mod ols;
@@ -23,6 +24,8 @@ pub(crate) enum Command {
     Predict(predict::Predict),
     /// Explain a column by least squares, and test the assumptions
     Ols(Box<ols::Ols>),
+    /// Find groups of similar rows
+    Cluster(Box<cluster::Cluster>),
     /// Find a table's principal components
     Reduce(Box<reduce::Reduce>),
     /// Run a hypothesis test
@@ -44,6 +47,7 @@ impl Command {
             Self::Train(command) => command.run(output),
             Self::Predict(command) => command.run(output),
             Self::Ols(command) => command.run(output),
+            Self::Cluster(command) => command.run(output),
             Self::Reduce(command) => command.run(output),
             Self::Test(command) => command.run(output),
             Self::Outliers(command) => command.run(output),

@@ -1,6 +1,7 @@
 //! Results go to standard output, as text or as one JSON object. Notices go to standard error.
 
 pub(crate) mod bandit;
+pub(crate) mod clusters;
 pub(crate) mod fitted;
 pub(crate) mod predictions;
 pub(crate) mod progress;

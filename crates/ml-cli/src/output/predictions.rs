@@ -71,7 +71,7 @@ pub(crate) fn write_csv(
                 columns.extend(strided(&predicted.scores, names));
             }
         }
-        Predictions::Values(values) => {
+        Predictions::Values(values) | Predictions::Clusters(values) => {
             columns.push(("prediction".into(), Cells::Numbers(values, 1)))
         }
         Predictions::Features { names, values } => columns.extend(strided(values, names.clone())),
@@ -142,6 +142,9 @@ pub(crate) fn to_json(predictions: &Predictions<'_>, extras: Extras<'_>) -> Valu
             object
         }
         Predictions::Values(values) => json!({ "predictions": values }),
+        Predictions::Clusters(labels) => {
+            json!({ "predictions": Vec::from_iter(labels.iter().map(|&label| label as i32)) })
+        }
         Predictions::Features { names, values } => {
             json!({ "names": names, "predictions": rows(values, names.len()) })
         }

@@ -1,12 +1,14 @@
-//! Metrics, by what they judge: labels, a ranking, probabilities or numbers.
+//! Metrics, by what they judge: labels, a ranking, probabilities, numbers or clusters.
 
 mod confusion;
+mod partition;
 mod probability;
 mod ranking;
 mod regression;
 
 pub use confusion::ConfusionMatrix;
 use ml_core::scores::weighted_mean;
+pub use partition::{adjusted_rand, normalized_mutual_info, purity};
 pub use probability::{log_loss, roc_auc_multiclass};
 pub use ranking::{average_precision, roc_auc};
 pub use regression::{adjusted_r2, mae, mse, rmse};

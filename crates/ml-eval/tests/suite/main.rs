@@ -3,3 +3,4 @@
 mod hypothesis;
 mod metric_edges;
 mod metric_references;
+mod partitions;

@@ -36,7 +36,7 @@ impl Pipeline {
         let (classes, values) = match &self.goal {
             Goal::Classify { target, .. } => (Some(targets::classes(table, target)?), None),
             Goal::Regress { target, .. } => (None, Some(targets::values(table, target)?)),
-            Goal::Transform { .. } | Goal::Detect { .. } => (None, None),
+            Goal::Transform { .. } | Goal::Detect { .. } | Goal::Cluster { .. } => (None, None),
         };
         let weights = self.weight.as_ref().map(|name| targets::weights(table, name)).transpose()?;
         let (columns, left_out) = columns::features(self, table)?;
@@ -98,6 +98,11 @@ impl Design<'_> {
 
     /// Fits the model.
     pub fn fit(&self, context: &Context) -> Result<TableModel> {
+        self.pipeline.check_predicts()?;
+        self.learn(context)
+    }
+
+    pub(crate) fn learn(&self, context: &Context) -> Result<TableModel> {
         let learned = match (&self.pipeline.goal, self.classes(), self.values()) {
             (Goal::Classify { target, model }, Some(y), _) => Learned::Classifier {
                 target: target.clone(),
@@ -112,6 +117,9 @@ impl Design<'_> {
             }
             (Goal::Detect { model }, ..) => {
                 Learned::Detector { model: self.train(model, &(), context)? }
+            }
+            (Goal::Cluster { model }, ..) => {
+                Learned::Clusterer { model: self.train(model, &(), context)? }
             }
             _ => unreachable!("a design holds the target of its goal"),
         };

@@ -8,6 +8,7 @@ macro_rules! models {
         regressors $regressors:tt
         transformers $transformers:tt
         detectors $detectors:tt
+        clusterers $clusterers:tt
     ) => {
         generate::family!(
             AnyClassifier,
@@ -34,6 +35,14 @@ macro_rules! models {
             $transformers
         );
         generate::family!(AnyDetector, AnyDetectorModel, "detector", Outliers, (), $detectors);
+        generate::family!(
+            AnyClusterer,
+            AnyClustererModel,
+            "clusterer",
+            Clustering,
+            (),
+            $clusterers
+        );
 
         impl Default for AnyClassifier {
             fn default() -> Self {
@@ -77,7 +86,37 @@ macro_rules! each {
     };
 }
 
+/// Not every clusterer predicts, so `clustering` writes their `Predictor` by hand.
+macro_rules! predictor {
+    (Clustering, $model:ident, $variants:tt) => {};
+    ($task:ident, $model:ident, $variants:tt) => {
+        impl Predictor for $model {
+            generate::delegate! { $variants ml_core::Predictor;
+                fn n_outputs() -> usize;
+                fn block_rows(x: Features<'_>) -> usize;
+                fn write_outputs(x: Features<'_>, out: &mut [f64]);
+                fn outputs_into(x: Features<'_>, out: &mut [f64]) -> Result<()>;
+            }
+        }
+    };
+}
+
 macro_rules! task_traits {
+    (Clustering, $model:ident, $variants:tt) => {
+        impl $model {
+            pub(crate) fn labels(&self) -> &[i32] {
+                generate::each!(self, $variants, |inner| inner.labels())
+            }
+
+            pub(crate) fn n_clusters(&self) -> usize {
+                generate::each!(self, $variants, |inner| inner.n_clusters())
+            }
+
+            pub(crate) fn choice(&self) -> Option<String> {
+                generate::each!(self, $variants, |inner| inner.choice())
+            }
+        }
+    };
     (Classification, $model:ident, $variants:tt) => {
         impl ml_core::ClassModel for $model {
             generate::delegate! { $variants ml_core::ClassModel;
@@ -268,14 +307,7 @@ macro_rules! family {
                 }
             }
 
-            impl Predictor for $model {
-                generate::delegate! { [$($variant)*] ml_core::Predictor;
-                    fn n_outputs() -> usize;
-                    fn block_rows(x: Features<'_>) -> usize;
-                    fn write_outputs(x: Features<'_>, out: &mut [f64]);
-                    fn outputs_into(x: Features<'_>, out: &mut [f64]) -> Result<()>;
-                }
-            }
+            generate::predictor!($task, $model, [$($variant)*]);
 
             impl ml_core::Saved for $model {
                 const KIND: &'static str = concat!("any-", $noun);
@@ -288,4 +320,4 @@ macro_rules! family {
     };
 }
 
-pub(super) use {delegate, each, either, family, models, task_traits};
+pub(super) use {delegate, each, either, family, models, predictor, task_traits};

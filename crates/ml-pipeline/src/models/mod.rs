@@ -17,6 +17,7 @@ use crate::Needs;
 /// The settings types, which the prelude exports.
 pub(crate) mod settings {
     pub use ml_bayes::NaiveBayesClassifier;
+    pub use ml_cluster::KMeans;
     pub use ml_data::StandardScaler;
     pub use ml_ensemble::{
         AdaBoostClassifier, AdaBoostRegressor, BaggingClassifier, BaggingRegressor,
@@ -160,5 +161,9 @@ generate::models! {
         Lof("lof", LocalOutlierFactor) { needs: Needs::SCALED }
         /// How far a row lies outside a boundary around the rows
         OneClassSvm("one-class-svm", OneClassSvm) { needs: Needs::SCALED, explain: kernel::expansion }
+    }
+    clusterers {
+        /// Round groups about their means; it can assign new rows
+        KMeans("kmeans", KMeans) { needs: Needs::COMPARABLE }
     }
 }

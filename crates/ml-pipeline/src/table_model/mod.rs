@@ -12,8 +12,8 @@ pub use predict::{ClassPredictions, Prediction, Predictions};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AnyClassifierModel, AnyDetectorModel, AnyRegressorModel, AnyTransformerModel, Insights, Legend,
-    PreparedModel, Steps, Task,
+    AnyClassifierModel, AnyClustererModel, AnyDetectorModel, AnyRegressorModel,
+    AnyTransformerModel, Insights, Legend, PreparedModel, Steps, Task,
 };
 
 /// A model of a table's columns, which it finds again by name.
@@ -58,6 +58,11 @@ pub enum Learned {
         /// The model.
         model: PreparedModel<AnyDetectorModel>,
     },
+    /// Assigns a row to a cluster.
+    Clusterer {
+        /// The model.
+        model: PreparedModel<AnyClustererModel>,
+    },
 }
 
 /// Runs the same code on the model of any task.
@@ -68,6 +73,7 @@ macro_rules! with_learned {
             Learned::Regressor { model: $model, .. } => $body,
             Learned::Transformer { model: $model } => $body,
             Learned::Detector { model: $model } => $body,
+            Learned::Clusterer { model: $model } => $body,
         }
     };
 }
@@ -118,6 +124,7 @@ impl TableModel {
             Learned::Regressor { .. } => Task::Regression,
             Learned::Transformer { .. } => Task::Transformation,
             Learned::Detector { .. } => Task::Outliers,
+            Learned::Clusterer { .. } => Task::Clustering,
         }
     }
 
@@ -181,6 +188,7 @@ impl Saved for TableModel {
             Task::Classification => file::check_len("labels", self.labels().len(), n_outputs),
             Task::Regression | Task::Outliers => file::check_len("a prediction", n_outputs, 1),
             Task::Transformation => Ok(()),
+            Task::Clustering => crate::clustering::check_assigns(self.name()),
         }
     }
 }

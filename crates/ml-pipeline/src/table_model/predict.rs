@@ -32,6 +32,8 @@ pub enum Predictions<'a> {
         /// Rows that score above this are outliers.
         threshold: f64,
     },
+    /// The cluster of each row: a whole number from 0.
+    Clusters(Vec<f64>),
 }
 
 /// A classifier's predictions.
@@ -53,7 +55,7 @@ pub struct ClassPredictions<'a> {
 pub enum Prediction<'a> {
     /// A classifier's label.
     Label(&'a str),
-    /// A regressor's number, or a detector's score.
+    /// A regressor's number, a detector's score, or a cluster.
     Number(f64),
     /// A transformer's new features.
     Features(Vec<f64>),
@@ -80,7 +82,9 @@ impl<'a> Predictions<'a> {
     pub fn numbers(&self) -> Option<&[f64]> {
         match self {
             Self::Classes(_) => None,
-            Self::Values(values) | Self::Features { values, .. } => Some(values),
+            Self::Values(values) | Self::Clusters(values) | Self::Features { values, .. } => {
+                Some(values)
+            }
             Self::Outliers { scores, .. } => Some(scores),
         }
     }
@@ -184,6 +188,7 @@ impl TableModel {
             Learned::Detector { model } => {
                 Predictions::Outliers { scores: outputs, threshold: model.threshold() }
             }
+            Learned::Clusterer { .. } => Predictions::Clusters(outputs),
         })
     }
 
@@ -199,6 +204,9 @@ impl TableModel {
                 model.outputs_into(x, &mut number).map(|()| Prediction::Number(number[0]))
             }
             Learned::Detector { model } => {
+                model.outputs_into(x, &mut number).map(|()| Prediction::Number(number[0]))
+            }
+            Learned::Clusterer { model } => {
                 model.outputs_into(x, &mut number).map(|()| Prediction::Number(number[0]))
             }
             Learned::Transformer { model } => model.outputs(x).map(Prediction::Features),

@@ -11,8 +11,15 @@ fn every_listed_model_fits_a_mixed_table_and_reloads() {
     for info in Task::ALL.into_iter().flat_map(Task::models) {
         let name = format!("{} for {}", info.name, info.task);
         let target = if info.task == Task::Regression { "body_mass_g" } else { "species" };
-        let model =
-            Pipeline::named(info.name, info.task, target).unwrap().fit(&train).expect(&name);
+        let pipeline = Pipeline::named(info.name, info.task, target).unwrap();
+        if info.task == Task::Clustering {
+            assert_eq!(pipeline.clusters(&train).expect(&name).labels().len(), train.n_rows());
+            if info.name != "kmeans" {
+                assert!(pipeline.fit(&train).is_err(), "{name}");
+                continue;
+            }
+        }
+        let model = pipeline.fit(&train).expect(&name);
         let loaded: TableModel = file::from_bytes(&file::to_bytes(&model).unwrap()).expect(&name);
         assert_eq!(loaded.predict(&test).unwrap(), model.predict(&test).unwrap(), "{name}");
         assert_eq!(loaded.insights(), model.insights(), "{name}");
