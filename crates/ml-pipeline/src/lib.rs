@@ -24,7 +24,7 @@ pub use models::{
     AnyDetectorModel, AnyRegressor, AnyRegressorModel, AnyTransformer, AnyTransformerModel, Family,
     ModelInfo,
 };
-pub use ols::OlsAnalysis;
+pub use ols::{CompleteRows, OlsAnalysis};
 pub use pipeline::Pipeline;
 pub use prepared::{Needs, Prepared, PreparedModel, Scalable, Scale, Scaling, Steps, Units};
 pub use samples::{CrossTable, Sample};

@@ -1,30 +1,29 @@
 //! A least-squares analysis of a table: the fit, with its statistics under the table's own names.
 
+use std::borrow::Cow;
+
 use ml_core::{Context, FeatureMatrix, Result, bail, ensure};
 use ml_data::{Column, Table};
 use ml_linear::{Diagnostics, Influence, Interval, Names, OlsRegressorModel, Summary};
 
 use crate::design::{columns, targets};
 use crate::models::linear::names;
-use crate::{AnyRegressorModel, Learned, LeftOut, Pipeline, TableModel};
+use crate::{AnyRegressorModel, Design, Learned, LeftOut, Pipeline, TableModel};
 
-/// A pipeline's least-squares model together with the rows that it was fitted on.
-///
-/// Filling in missing values would make the standard errors too small, so rows that have any are
-/// left out, and [`incomplete`](Self::incomplete) says which columns caused it.
+/// The rows of a table that have a value in every column that a pipeline uses. For inference,
+/// filling in missing values would make the standard errors too small.
 #[derive(Debug)]
-pub struct OlsAnalysis {
-    model: TableModel,
-    x: FeatureMatrix,
-    y: Vec<f64>,
+pub struct CompleteRows<'a> {
+    pipeline: Pipeline,
+    table: Cow<'a, Table>,
     rows: Vec<usize>,
     incomplete: Vec<(String, usize)>,
     left_out: Vec<LeftOut>,
 }
 
-impl OlsAnalysis {
-    /// Fits a pipeline whose model is an [`OlsRegressor`](ml_linear::OlsRegressor).
-    pub fn new(pipeline: &Pipeline, table: &Table, context: &Context) -> Result<Self> {
+impl<'a> CompleteRows<'a> {
+    /// Chooses the columns, and then the rows.
+    pub fn new(pipeline: &Pipeline, table: &'a Table) -> Result<Self> {
         let (features, left_out) = columns::features(pipeline, table)?;
         let mut used = features.clone();
         for name in pipeline.target().into_iter().chain(pipeline.weight.as_deref()) {
@@ -48,9 +47,55 @@ impl OlsAnalysis {
         let pipeline = (pipeline.clone())
             .keep(features.iter().map(|column| column.name()))
             .drop(left_out.iter().map(LeftOut::name));
-        let design = pipeline.prepare(complete.as_ref().unwrap_or(table))?;
+        let table = complete.map_or(Cow::Borrowed(table), Cow::Owned);
+        Ok(Self { pipeline, table, rows, incomplete, left_out })
+    }
+
+    /// The rows of the table that are complete.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// Each column that has missing values, with their number.
+    pub fn incomplete(&self) -> &[(String, usize)] {
+        &self.incomplete
+    }
+
+    /// The columns that were left out without being asked.
+    pub fn left_out(&self) -> &[LeftOut] {
+        &self.left_out
+    }
+
+    /// Prepares the complete rows for the pipeline's model.
+    pub fn prepare(&self) -> Result<Design<'_>> {
+        self.pipeline.prepare(&self.table)
+    }
+}
+
+/// A pipeline's least-squares model together with the rows that it was fitted on.
+///
+/// ```
+/// use ml_pipeline::prelude::*;
+/// use ml_pipeline::{CompleteRows, Context, OlsAnalysis};
+///
+/// let table = ml_pipeline::data::penguins();
+/// let rows = CompleteRows::new(&Pipeline::regress("body_mass_g", OlsRegressor::new()), &table)?;
+/// let analysis = OlsAnalysis::new(rows.prepare()?, &Context::new())?;
+/// assert_eq!(analysis.summary(0.95, false)?.n_rows, 333);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug)]
+pub struct OlsAnalysis {
+    model: TableModel,
+    x: FeatureMatrix,
+    y: Vec<f64>,
+}
+
+impl OlsAnalysis {
+    /// Fits a design whose model is an [`OlsRegressor`](ml_linear::OlsRegressor).
+    pub fn new(design: Design<'_>, context: &Context) -> Result<Self> {
         let (model, y) = (design.fit(context)?, design.values().unwrap_or_default().to_vec());
-        let analysis = Self { model, x: design.into_x(), y, rows, incomplete, left_out };
+        let analysis = Self { model, x: design.into_x(), y };
         analysis.ols()?;
         Ok(analysis)
     }
@@ -69,21 +114,6 @@ impl OlsAnalysis {
         &self.model
     }
 
-    /// The rows of the table that were fitted.
-    pub fn rows(&self) -> &[usize] {
-        &self.rows
-    }
-
-    /// Each column that has missing values, with their number.
-    pub fn incomplete(&self) -> &[(String, usize)] {
-        &self.incomplete
-    }
-
-    /// The columns that were left out without being asked.
-    pub fn left_out(&self) -> &[LeftOut] {
-        &self.left_out
-    }
-
     /// The summary at a `confidence` such as 0.95, with HC3 standard errors if `robust`.
     pub fn summary(&self, confidence: f64, robust: bool) -> Result<Summary> {
         let (ols, names) = self.ols()?;
@@ -99,7 +129,7 @@ impl OlsAnalysis {
         ols.diagnostics(&self.x, &self.y, &names, alpha)
     }
 
-    /// The leverage and Cook's distance of each of [`rows`](Self::rows).
+    /// The leverage and Cook's distance of each row that was fitted.
     pub fn influence(&self) -> Result<Vec<Influence>> {
         self.ols()?.0.influence(&self.x, &self.y)
     }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use ml_pipeline::linear::{Influence, Interval, OlsRegressor};
-use ml_pipeline::ml_core::ensure;
-use ml_pipeline::{LeftOut, OlsAnalysis, Pipeline, Result, Table, rounded};
+use ml_pipeline::ml_core::{ensure, error};
+use ml_pipeline::{CompleteRows, LeftOut, OlsAnalysis, Pipeline, Result, Table, rounded};
 use serde_json::{Map, Value, json};
 
 use crate::args::{self, ColumnArgs, FitArgs};
@@ -88,14 +88,28 @@ impl Ols {
         let numeric: Vec<&str> =
             self.weight.iter().chain([&self.target]).map(String::as_str).collect();
         let table = output.time("read", || self.columns.read(&self.data, &numeric))?;
-        let fit = |context: &_| OlsAnalysis::new(&pipeline, &table, context);
+        let complete = output.time("prepare", || CompleteRows::new(&pipeline, &table))?;
+        let design = output.time("prepare", || complete.prepare())?;
+        let fit = |context: &_| OlsAnalysis::new(design, context);
         let analysis = output.time("fit", || progress::show("fitting", fit))?;
-        analysis.left_out().iter().for_each(notice);
+        complete.left_out().iter().for_each(notice);
         analysis.model().schema().pooled().for_each(notice);
-        let omitted = omitted(&analysis, &table);
+        let omitted = omitted(&complete, &table);
         omitted.iter().for_each(notice);
 
-        let summary = analysis.summary(self.confidence, self.robust)?;
+        // Rows are counted from 1 below the header, whether or not they were fitted.
+        let number = |at: usize| complete.rows()[at] + 1;
+        let summary = analysis.summary(self.confidence, self.robust).or_else(|error| {
+            let alone = analysis.influence()?.iter().position(Influence::decides_itself);
+            Err(alone.map_or(error, |at| {
+                let cause = "decides its own fitted value, so HC3 errors are undefined";
+                error!(
+                    Data,
+                    "row {} {cause}; remove it or the column that singles it out",
+                    number(at)
+                )
+            }))
+        })?;
         let alpha = (1e12 * (1.0 - self.confidence)).round() / 1e12;
         let check = || progress::show("checking", |_| analysis.diagnostics(alpha));
         let diagnostics = output.time("diagnostics", check)?;
@@ -109,8 +123,6 @@ impl Ols {
         if let Some(path) = &self.out {
             output.time("save", || analysis.model().save(path))?;
         }
-        // Rows are counted from 1 below the header, whether or not they were fitted.
-        let number = |at: usize| analysis.rows()[at] + 1;
         let farthest = diagnostics.most_influential.map(|(at, distance)| (number(at), distance));
 
         if output.is_json() {
@@ -123,10 +135,10 @@ impl Ols {
             object["diagnostics"]["most_influential"] = json!(
                 farthest.map(|(row, distance)| json!({ "row": row, "cooks_distance": distance }))
             );
-            object["left_out"] = analysis.left_out().iter().map(LeftOut::name).collect();
-            object["incomplete_rows"] = json!(table.n_rows() - analysis.rows().len());
+            object["left_out"] = complete.left_out().iter().map(LeftOut::name).collect();
+            object["incomplete_rows"] = json!(table.n_rows() - complete.rows().len());
             let gaps =
-                analysis.incomplete().iter().map(|(name, count)| (name.clone(), json!(count)));
+                complete.incomplete().iter().map(|(name, count)| (name.clone(), json!(count)));
             object["missing"] = gaps.collect::<Map<_, _>>().into();
             if let Some(rows) = influence {
                 let numbered = |(at, row): (usize, &Influence)| {
@@ -178,10 +190,10 @@ impl Ols {
 }
 
 /// Which rows were left out, and why.
-fn omitted(analysis: &OlsAnalysis, table: &Table) -> Option<String> {
-    let gaps = analysis.incomplete().iter().map(|(name, count)| format!("{count} in {name}"));
+fn omitted(complete: &CompleteRows<'_>, table: &Table) -> Option<String> {
+    let gaps = complete.incomplete().iter().map(|(name, count)| format!("{count} in {name}"));
     let (gaps, n_rows) = (gaps.collect::<Vec<_>>().join(", "), table.n_rows());
-    let n_omitted = n_rows - analysis.rows().len();
+    let n_omitted = n_rows - complete.rows().len();
     (n_omitted > 0).then(|| {
         format!("left out {n_omitted} of {} for missing values ({gaps})", count(n_rows, "row"))
     })
