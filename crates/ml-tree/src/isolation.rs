@@ -1,9 +1,10 @@
 //! Isolation forest (Liu, Ting and Zhou): random splits isolate a strange row sooner than a usual one.
 
+use ml_core::rand::seq::index;
 use ml_core::settings::{at_least, between};
 use ml_core::{
-    Accepts, Context, Estimator, Features, Model, OutlierModel, Predictor, Result, Saved, ensure,
-    file, math, seed,
+    Accepts, Context, Estimator, FeatureMatrix, Features, Model, OutlierModel, Predictor, Result,
+    Saved, ensure, file, math, seed,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,10 @@ use crate::settings::MAX_TREES;
 use crate::tree::{Branch, Child, Test, Tree, TreeSum};
 
 const ACCEPTS: Accepts = Accepts { weights: false, ..Accepts::ALL };
+/// The default threshold is Tukey's upper fence of the scores of at most this many training rows.
+const FENCE_ROWS: usize = 2048;
+/// Many outliers widen that fence, but they cannot raise it past this.
+const ALWAYS_STRANGE: f64 = 0.65;
 
 ml_core::settings! {
     /// An isolation forest, which scores rows from 0 to 1: near 1 is strange, below 0.5 is usual.
@@ -23,7 +28,7 @@ ml_core::settings! {
         n_estimators: usize = 100,
         /// The rows that each tree draws, if there are that many.
         max_samples: usize = 256,
-        /// The share of the training rows to call outliers. If unset, those that score above 0.5.
+        /// The share of the training rows to call outliers. If unset, those far above the usual scores.
         contamination: Option<f64> = None,
         /// The seed of every random choice.
         seed: u64 = 0,
@@ -66,24 +71,37 @@ impl Estimator for IsolationForest {
             (categorical_marks(x), context.stage("trees", self.n_estimators));
         let grow = |tree: usize| {
             let seed = seed::derive(self.seed, tree as u64);
-            let n_rows = self.max_samples.min(x.n_rows());
-            let rows =
-                ml_core::rand::seq::index::sample(&mut seed::stream(seed, 1), x.n_rows(), n_rows);
-            let sample = x.select_rows(&rows.into_vec());
+            let sample = draw_rows(x, self.max_samples, seed);
             let tree = Isolator::new(sample.view(), &is_categorical, Dice::new(seed)).grow();
             stage.advance(1).map(|()| tree)
         };
         let trees = (0..self.n_estimators).into_par_iter().map(grow).collect::<Result<_>>()?;
         let sum = TreeSum::new(x.n_cols(), 1, trees);
         let mut model = IsolationForestModel { sum, threshold: 0.5 };
-        if let Some(share) = self.contamination {
-            let mut scores: Vec<_> =
-                model.outputs(x)?.into_iter().map(|score| (score, 1.0)).collect();
-            scores.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-            model.threshold =
-                math::weighted_quantile(&scores, 1.0 - share).expect("there are rows");
-        }
+        model.threshold = match self.contamination {
+            Some(share) => model.quantiles(x, [1.0 - share])?[0],
+            // The paper's 0.5 alone would flag half of a table whose rows are evenly spread.
+            None => {
+                let sample = draw_rows(x, FENCE_ROWS, self.seed);
+                let [low, high] = model.quantiles(sample.view(), [0.25, 0.75])?;
+                (high + 1.5 * (high - low)).clamp(0.5, ALWAYS_STRANGE)
+            }
+        };
         Ok(model)
+    }
+}
+
+/// At most `n_rows` rows, drawn without replacement.
+fn draw_rows(x: Features<'_>, n_rows: usize, seed: u64) -> FeatureMatrix {
+    let rows = index::sample(&mut seed::stream(seed, 1), x.n_rows(), n_rows.min(x.n_rows()));
+    x.select_rows(&rows.into_vec())
+}
+
+impl IsolationForestModel {
+    fn quantiles<const N: usize>(&self, x: Features<'_>, shares: [f64; N]) -> Result<[f64; N]> {
+        let mut scores: Vec<_> = self.outputs(x)?.into_iter().map(|score| (score, 1.0)).collect();
+        scores.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(shares.map(|share| math::weighted_quantile(&scores, share).expect("there are rows")))
     }
 }
 

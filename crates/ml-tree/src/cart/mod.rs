@@ -98,7 +98,8 @@ impl<'a> Grower<'a> {
     ) -> Result<Self> {
         let is_categorical = crate::columns::categorical_marks(x);
         let keeps_values = thresholds == Thresholds::Random;
-        let borrows_floats = thresholds == Thresholds::ExactOnce;
+        // Up to here a rank takes two bytes, and sorts in fewer passes than a float.
+        let borrows_floats = thresholds == Thresholds::ExactOnce && x.n_rows() > u16::MAX.into();
         let coder =
             Coder { x, is_categorical: &is_categorical, borrows_floats, keeps_values, context };
         let codes = match thresholds {

@@ -54,7 +54,7 @@ fn rows_without_weight_do_not_move_the_grid() {
 
 #[test]
 fn single_precision_grows_the_same_large_tree() {
-    let (rows, y, _) = waves(5000, 5);
+    let (rows, y, _) = waves(70_000, 5);
     let cell = |value: f64| if value < 0.1 { f32::NAN } else { (value - 0.5) as f32 };
     let narrow: Vec<[f32; 6]> = rows.iter().map(|row| row.map(cell)).collect();
     let wide: Vec<[f64; 6]> = narrow.iter().map(|row| row.map(f64::from)).collect();

@@ -29,6 +29,15 @@ fn contamination_sets_the_share_of_outliers() {
 }
 
 #[test]
+fn by_default_evenly_spread_rows_are_usual_and_far_ones_are_not() {
+    let (mut x, ..) = waves(1000, 1);
+    let flagged = |x: &Vec<[f64; 6]>| IsolationForest::new().fit(x).unwrap().outliers(x).unwrap();
+    assert!(flagged(&x).iter().filter(|&&is_outlier| is_outlier).count() < 20);
+    x[..50].iter_mut().flatten().for_each(|value| *value = 12.0 * *value - 6.0);
+    assert_eq!(flagged(&x), [vec![true; 50], vec![false; 950]].concat());
+}
+
+#[test]
 fn equal_rows_are_not_outliers() {
     let x = [[1.0, 2.0]; 50];
     assert_eq!(IsolationForest::new().fit(&x).unwrap().outliers(&x).unwrap(), [false; 50]);

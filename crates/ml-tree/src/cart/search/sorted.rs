@@ -49,13 +49,20 @@ impl Search {
 
 /// Leaves `items[0]` sorted, each item a key less the lowest in its high half and a place in its low.
 fn sort(keys: &[u32], span: Span, [items, spare]: &mut [Vec<u64>; 2]) {
-    let item = |(place, &key): (usize, &u32)| u64::from(key - span.low) << 32 | place as u64;
-    items.clear();
-    items.extend(keys.iter().enumerate().map(item));
+    items.resize(keys.len(), 0);
     spare.resize(keys.len(), 0);
+    // Often most rows have the lowest key, and those need no sorting.
+    let mut n_lowest = 0;
+    for (place, &key) in keys.iter().enumerate() {
+        let item = u64::from(key - span.low) << 32 | place as u64;
+        (items[n_lowest], spare[place - n_lowest]) = (item, item);
+        n_lowest += usize::from(key == span.low);
+    }
+    let (items, n_others) = (&mut items[n_lowest..], keys.len() - n_lowest);
+    let (mut from, mut to) = (&mut spare[..n_others], items);
     let key_bits = (span.high - span.low).ilog2() + 1;
     // The counters of a pass should not far outnumber the rows.
-    let n_passes = key_bits.div_ceil((keys.len().ilog2() + 1).min(MAX_DIGIT_BITS));
+    let n_passes = key_bits.div_ceil((n_others.max(16).ilog2() + 1).min(MAX_DIGIT_BITS));
     let digit_bits = key_bits.div_ceil(n_passes);
     let mut counters = ml_core::scratch::zeros::<u32>(1 << digit_bits);
     let starts = &mut *counters;
@@ -63,13 +70,16 @@ fn sort(keys: &[u32], span: Span, [items, spare]: &mut [Vec<u64>; 2]) {
         let (shift, mask) = (32 + pass * digit_bits, starts.len() - 1);
         let digit = |item: u64| (item >> shift) as usize & mask;
         starts.fill(0);
-        items.iter().for_each(|&item| starts[digit(item)] += 1);
+        from.iter().for_each(|&item| starts[digit(item)] += 1);
         starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        for &item in items.iter() {
+        for &item in from.iter() {
             let start = &mut starts[digit(item)];
-            spare[*start as usize] = item;
+            to[*start as usize] = item;
             *start += 1;
         }
-        std::mem::swap(items, spare);
+        (from, to) = (to, from);
+    }
+    if n_passes.is_multiple_of(2) {
+        to.copy_from_slice(from);
     }
 }
