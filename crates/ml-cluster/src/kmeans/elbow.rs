@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{KMeans, count_distinct};
 use crate::scores;
 
-/// The range starts at the first of these, grows to the second while no elbow is clear, and to the
+/// The range starts at the first of these, grows past the second while no elbow is clear, and to the
 /// third while the answer lies near its end.
 const RANGES: [usize; 3] = [12, 32, 128];
 /// At a clear elbow the curve is at least this many times as steep before as after.
@@ -88,15 +88,14 @@ pub(super) fn search(settings: &KMeans, x: Features<'_>, context: &Context) -> R
 
 /// The count at the clearest elbow, and how many times steeper the curve is before it.
 fn sharpest_bend(curve: &[ElbowPoint]) -> Option<(usize, f64)> {
-    let slope = |k: usize, luck: f64| {
-        let fall = curve[k - 2].inertia / curve.get(k - 1)?.inertia;
-        Some((fall.ln() - luck) / (k as f64 / (k - 1) as f64).ln())
+    let slope = |from: usize, to: usize, luck: f64| {
+        let fall = curve[from - 1].inertia / curve[to - 1].inertia;
+        (fall.ln() - luck) / (to as f64 / from as f64).ln()
     };
     // Two steps after it, so that one poor fit does not pass for an elbow.
     let bend = |k: usize| {
-        let next = slope(k + 1, 0.0)?;
-        let after = slope(k + 2, 0.0).map_or(next, |then| next.max(then));
-        Some((k, slope(k, LUCK)? / after)).filter(|_| after > 0.0)
+        let after = slope(k, curve.len().min(k + 2), 0.0);
+        (after > 0.0).then(|| (k, slope(k - 1, k, LUCK) / after))
     };
     let clear = (2..curve.len()).filter_map(bend).filter(|&(_, bend)| bend >= CLEAR_BEND);
     clear.max_by(|a, b| a.1.total_cmp(&b.1))
