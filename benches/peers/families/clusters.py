@@ -77,8 +77,8 @@ class Same(Quality):
 
 
 # The noise rows and the clusters are fixed by the definition, and are compared in one figure.
-NOISE = Same("noise+groups", lambda _, __, labels: (labels < 0).sum() + labels.max() + 1, 0)
-HEIGHTS = Same("height sum", lambda _, __, heights: heights.sum(), 1e-9)
+NOISE = Same("noise+groups", lambda _, __, found: float((found < 0).sum() + found.max() + 1), 0)
+HEIGHTS = Same("height sum", lambda _, __, heights: float(heights.sum()), 1e-9)
 
 TREES: dict[str, Peer] = {"aoclda": aoclda("kd_tree"), "dbscan": dbscan}
 SCANS: dict[str, Peer] = {"aoclda-brute": aoclda("brute"), "onedal": onedal}
