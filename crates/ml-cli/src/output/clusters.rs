@@ -2,7 +2,7 @@
 
 use std::io;
 
-use ml_pipeline::cluster::{Elbow, ElbowPoint};
+use ml_pipeline::cluster::{Elbow, ElbowPoint, PointKind};
 use ml_pipeline::{Agreement, AnyClustererModel, ClusterScores, Profile, rounded};
 use serde_json::{Value, json};
 
@@ -16,10 +16,30 @@ const ACROSS: usize = 8;
 
 /// Adds the JSON keys that only some models have.
 pub(crate) fn add_details(object: &mut Value, model: &AnyClustererModel) {
-    if let AnyClustererModel::KMeans(model) = model {
-        object["inertia"] = json!(model.inertia());
-        object["n_iter"] = json!(model.n_iter());
-        object["elbow"] = json!(model.elbow().map(|elbow| &elbow.curve));
+    match model {
+        AnyClustererModel::KMeans(model) => {
+            object["inertia"] = json!(model.inertia());
+            object["n_iter"] = json!(model.n_iter());
+            object["elbow"] = json!(model.elbow().map(|elbow| &elbow.curve));
+        }
+        AnyClustererModel::Agglomerative(model) | AnyClustererModel::Divisive(model) => {
+            let tree = model.dendrogram();
+            object["heights"] = json!(tree.heights());
+            object["children"] =
+                tree.merges().map(|merge| json!([merge.left, merge.right])).collect();
+            object["leaf_order"] = json!(tree.leaf_order());
+        }
+        AnyClustererModel::Dbscan(model) => {
+            object["eps"] = json!(model.eps());
+            object["min_samples"] = json!(model.min_samples());
+            object["core"] = model.kinds().map(|kind| kind == PointKind::Core).collect();
+        }
+        AnyClustererModel::Hdbscan(model) => {
+            object["min_cluster_size"] = json!(model.min_cluster_size());
+            object["min_samples"] = json!(model.min_samples());
+            object["probabilities"] = json!(model.probabilities());
+        }
+        _ => {}
     }
 }
 
@@ -29,6 +49,18 @@ pub(crate) fn print_details(output: &mut Output, model: &AnyClustererModel) -> i
         AnyClustererModel::KMeans(model) => {
             model.elbow().map(|elbow| print_elbow(output, elbow)).transpose()?;
             output.section("Within-cluster sum of squares (WCSS)", rounded(model.inertia(), 7))
+        }
+        AnyClustererModel::Agglomerative(model) | AnyClustererModel::Divisive(model) => {
+            print_merges(output, model.dendrogram().heights(), model.n_clusters())
+        }
+        AnyClustererModel::Dbscan(model) => {
+            let kinds = [PointKind::Core, PointKind::Border, PointKind::Noise];
+            let counts =
+                kinds.map(|kind| model.kinds().filter(|&own| own == kind).count().to_string());
+            output.section(
+                "Rows",
+                grid("rrr", [["core", "border", "noise"].map(String::from), counts]),
+            )
         }
         _ => Ok(()),
     }
@@ -53,6 +85,18 @@ fn print_elbow(output: &mut Output, elbow: &Elbow) -> io::Result<()> {
     let header = ["clusters", "WCSS", "silhouette", ""].map(String::from);
     let shown = elbow.curve.iter().take((elbow.n_clusters + 4).max(10));
     output.section("Elbow", grid("rrrl", [header].into_iter().chain(shown.map(row))))
+}
+
+/// Each number of clusters with the height at which it is reached, so that a gap shows in the bars.
+fn print_merges(output: &mut Output, heights: &[f64], chosen: usize) -> io::Result<()> {
+    let top = heights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let row = |(n_clusters, &height): (usize, &f64)| {
+        let mark = if n_clusters == chosen { " ◀" } else { "" };
+        [n_clusters.to_string(), rounded(height, 5), bar(height / top) + mark]
+    };
+    let header = ["clusters", "height", ""].map(String::from);
+    let shown = (1..).zip(heights.iter().rev()).take((chosen + 4).clamp(10, MAX_CLUSTERS));
+    output.section("Last merges", grid("rrl", [header].into_iter().chain(shown.map(row))))
 }
 
 pub(crate) fn print_profiles(

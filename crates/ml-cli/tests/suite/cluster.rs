@@ -56,3 +56,39 @@ fn mistakes_are_named() {
         assert!(status == code && error.contains(words), "{flags}: {status} {error}");
     }
 }
+
+/// The spread of `y` is far below that of `x`, so it counts only if the columns are scaled.
+const STRIPES: &str = "x,y\n0,0\n100,0\n200,0\n0,1\n100,1\n200,1\n";
+
+#[test]
+fn a_given_distance_is_in_the_files_own_units() {
+    let folder = Folder::new();
+    folder.write("a.csv", STRIPES);
+    for model in ["dbscan --set eps=2 --set min_samples=2", "divisive --set distance_threshold=2"] {
+        let found = folder.json(&format!("cluster a.csv --model {model}"));
+        assert_eq!(found["labels"], json!([0, 1, 2, 0, 1, 2]), "{model}");
+        assert_eq!((&found["scaled"], &found["choice"]), (&json!(false), &json!(null)));
+    }
+    assert_eq!(folder.json("cluster a.csv --model dbscan")["scaled"], true);
+}
+
+#[test]
+fn a_hierarchy_gives_its_heights_and_says_where_it_was_cut() {
+    let folder = Folder::new();
+    folder.write("a.csv", STRIPES);
+    let command = "cluster a.csv --model agglomerative --set linkage=single --scale none";
+    assert_eq!(folder.json(command)["heights"], json!([1.0, 1.0, 1.0, 100.0, 100.0]));
+    assert!(folder.ml(command).contains("gives 3 clusters (from 1 to 100)"));
+    let (code, _, said) = folder.run(&format!("{command} --out m.json"), "");
+    assert!(code != 0 && said.contains("cannot assign new rows"), "{said}");
+}
+
+#[test]
+fn gower_takes_categories_and_gaps_as_they_are() {
+    let folder = Folder::new();
+    folder.write("shops.csv", SHOPS);
+    let settings = "--model agglomerative --set linkage=average --set metric=gower";
+    let found = folder.json(&format!("cluster shops.csv --drop note,truth {settings}"));
+    assert_eq!(found["labels"], json!([0, 0, 0, 1, 1, 1]));
+    assert!(found["scores"]["silhouette"].is_null());
+}

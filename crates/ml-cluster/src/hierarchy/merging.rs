@@ -33,10 +33,14 @@ pub(super) fn merge_all(
         let (distance, partner) = slots.nearest(slot)?;
         Some(Reverse((distance.to_bits(), slot as u32, partner as u32, step)))
     };
-    let first = (0..rows.len()).into_par_iter().with_max_len(256);
-    let first = first.filter_map(|slot| context.check().ok().and_then(|()| look(slots, slot, 0)));
-    let mut waiting = BinaryHeap::from(first.collect::<Vec<_>>());
-    context.check()?;
+    // Filled in place, since a parallel filter would hold it twice.
+    let mut first = vec![Reverse((0, GONE, 0, 0)); rows.len()];
+    first.par_iter_mut().enumerate().with_max_len(256).try_for_each(|(slot, entry)| {
+        *entry = look(slots, slot, 0).unwrap_or(*entry);
+        context.check()
+    })?;
+    first.retain(|Reverse((_, slot, ..))| *slot != GONE);
+    let mut waiting = BinaryHeap::from(first);
     let stage = context.stage("merges", rows.len() - 1);
     let (mut changed, mut edges) = (vec![0; rows.len()], Vec::with_capacity(rows.len()));
     while let Some(Reverse((bits, slot, partner, step))) = waiting.pop() {

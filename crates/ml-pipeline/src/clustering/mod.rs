@@ -86,7 +86,6 @@ impl Predictor for AnyClustererModel {
         let mut labels = ml_core::scratch::zeros::<i32>(out.len());
         // Only k-means is ever asked, and no cluster is the honest answer of the others.
         labels.fill(-1);
-        #[allow(irrefutable_let_patterns)]
         if let Self::KMeans(model) = self {
             model.write_labels(x, &mut labels);
         }

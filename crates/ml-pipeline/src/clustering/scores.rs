@@ -2,7 +2,7 @@
 
 use ml_cluster::scores;
 use ml_core::rand::seq::index;
-use ml_core::{Result, error, seed};
+use ml_core::{Accepts, Result, error, seed};
 use ml_data::Table;
 use ml_data::spelling::quoted;
 use serde::Serialize;
@@ -14,6 +14,7 @@ use crate::Design;
 const MAX_ROWS: usize = 5_000;
 
 /// The [internal scores](ml_cluster::scores) of the prepared rows, without weights or noise.
+/// They are Euclidean whatever the model's metric, and undefined for rows with categories or gaps.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ClusterScores {
@@ -50,6 +51,11 @@ impl Clustering {
         let rows = index::sample(&mut seed::stream(0, 0), x.n_rows(), n_rows).into_vec();
         let labels: Vec<i32> = rows.iter().map(|&row| self.labels()[row]).collect();
         let x = x.select_rows(&rows);
+        // Gower's distance takes categories and missing values, between which there is no straight line.
+        if x.view().check_for_training(Accepts { sparse: true, ..Accepts::PLAIN }).is_err() {
+            let (silhouette, davies_bouldin, calinski_harabasz) = (None, None, None);
+            return Ok(ClusterScores { n_rows, silhouette, davies_bouldin, calinski_harabasz });
+        }
         Ok(ClusterScores {
             n_rows,
             silhouette: scores::silhouette(&x, &labels)?,

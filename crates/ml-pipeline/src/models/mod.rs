@@ -17,7 +17,7 @@ use crate::Needs;
 /// The settings types, which the prelude exports.
 pub(crate) mod settings {
     pub use ml_bayes::NaiveBayesClassifier;
-    pub use ml_cluster::KMeans;
+    pub use ml_cluster::{Agglomerative, Dbscan, Divisive, Hdbscan, KMeans};
     pub use ml_data::StandardScaler;
     pub use ml_ensemble::{
         AdaBoostClassifier, AdaBoostRegressor, BaggingClassifier, BaggingRegressor,
@@ -37,6 +37,11 @@ pub(crate) mod settings {
     };
 
     pub use super::ensembles::{ClassMember, ValueMember};
+}
+
+/// A distance that the user gives is in the file's own units.
+fn own_units(distance: Option<f64>) -> Option<Needs> {
+    distance.map(|_| Needs::NOTHING)
 }
 
 generate::models! {
@@ -165,5 +170,22 @@ generate::models! {
     clusterers {
         /// Round groups about their means; it can assign new rows
         KMeans("kmeans", KMeans) { needs: Needs::COMPARABLE }
+        /// A hierarchy, by merging the nearest clusters
+        Agglomerative("agglomerative", Agglomerative) {
+            needs: Needs::COMPARABLE,
+            needs_of: |settings: &Agglomerative| own_units(settings.distance_threshold),
+        }
+        /// A hierarchy, by splitting clusters in two
+        Divisive("divisive", Divisive) {
+            needs: Needs::COMPARABLE,
+            needs_of: |settings: &Divisive| own_units(settings.distance_threshold),
+        }
+        /// Dense groups of any shape, at one radius, and noise
+        Dbscan("dbscan", Dbscan) {
+            needs: Needs::COMPARABLE,
+            needs_of: |settings: &Dbscan| own_units(settings.eps),
+        }
+        /// Dense groups of any shape and density, and noise
+        Hdbscan("hdbscan", Hdbscan) { needs: Needs::COMPARABLE }
     }
 }
