@@ -31,6 +31,9 @@ pub(crate) struct ColumnArgs {
     /// Use these columns even if they look like identifiers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub(crate) keep: Vec<String>,
+    /// The column of row weights
+    #[arg(long, value_name = "COL")]
+    pub(crate) weight: Option<String>,
     /// Read these columns as categories, even if they look like numbers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub(crate) categorical: Vec<String>,
@@ -111,14 +114,21 @@ impl FormatArgs {
 }
 
 impl ColumnArgs {
-    /// Reads the columns that are not dropped, of which `numeric` must hold numbers.
-    pub(crate) fn read(&self, path: &Path, numeric: &[&str]) -> Result<Table> {
-        let reader = Reader::new().drop(&self.drop).numeric(numeric.iter().copied());
+    /// Reads the columns that are not dropped, of which the weights and `numeric` must hold numbers.
+    pub(crate) fn read(&self, path: &Path, numeric: Option<&str>) -> Result<Table> {
+        let reader = Reader::new().drop(&self.drop).numeric(numeric).numeric(&self.weight);
         self.format.read(path, reader.categorical(&self.categorical))
     }
 
+    /// Refuses a target that another flag names too.
+    pub(crate) fn check_target(&self, target: &str) -> Result<()> {
+        let is_weight = self.weight.as_deref() == Some(target);
+        ensure!(!is_weight, Setting, "--weight and --target name the same column");
+        self.check_not_dropped("--target", target)
+    }
+
     /// Refuses to drop a column that `flag` names.
-    pub(crate) fn check_not_dropped(&self, flag: &str, column: &str) -> Result<()> {
+    fn check_not_dropped(&self, flag: &str, column: &str) -> Result<()> {
         let is_dropped = self.drop.iter().any(|name| name == column);
         ensure!(!is_dropped, Setting, "{column:?} is named by both {flag} and --drop; remove one");
         Ok(())
@@ -126,7 +136,7 @@ impl ColumnArgs {
 }
 
 impl FitArgs {
-    /// Applies these flags and `--keep` to a pipeline, and checks its settings.
+    /// Applies these flags, `--keep` and `--weight` to a pipeline, and checks its settings.
     pub(crate) fn configure(&self, pipeline: Pipeline, columns: &ColumnArgs) -> Result<Pipeline> {
         let scale = match self.scale {
             ScaleArg::Auto => Scale::Auto,
@@ -139,6 +149,10 @@ impl FitArgs {
         };
         let mut pipeline =
             pipeline.seed(self.seed).scale(scale).precision(precision).keep(&columns.keep);
+        if let Some(weight) = &columns.weight {
+            columns.check_not_dropped("--weight", weight)?;
+            pipeline = pipeline.weight(weight);
+        }
         let mut has_own_seed = false;
         for (key, value) in &self.set {
             pipeline = pipeline.set(key, value)?;
@@ -160,6 +174,16 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
 /// What to call an input in messages.
 pub(crate) fn name_of(path: &Path) -> String {
     if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// As [`check_output`], for `--out` and a second output, named by `flag`, which must differ from it.
+pub(crate) fn check_outputs(
+    out: Option<&Path>,
+    (flag, other): (&str, Option<&Path>),
+    input: &Path,
+) -> Result<()> {
+    ensure!(out.is_none() || out != other, Setting, "{flag} and --out name the same file");
+    [out, other].into_iter().try_for_each(|path| check_output(path, [input]))
 }
 
 /// Refuses, before any long work, an output file that cannot be written or is one of `inputs`.

@@ -58,15 +58,24 @@ pub trait Estimator: Send + Sync {
     where
         Self: Clone,
     {
-        self.check(x, y)?;
-        ensure!(self.accepts().weights, Unsupported, "this model cannot use row weights");
-        Ok(Box::new(move |weights, seed, context| {
-            check_weights(weights, x.n_rows())?;
-            let mut member = self.clone();
-            member.reseed(seed);
-            member.learn(x.with_weights(weights), y, context)
-        }))
+        refit_afresh(self, x, y)
     }
+}
+
+/// The default [`Estimator::refitter`], whose fits share nothing but the checks.
+pub fn refit_afresh<'a, E: Estimator + Clone>(
+    estimator: &'a E,
+    x: Features<'a>,
+    y: &'a E::Target,
+) -> Result<Refit<'a, E::Model>> {
+    estimator.check(x, y)?;
+    ensure!(estimator.accepts().weights, Unsupported, "this model cannot use row weights");
+    Ok(Box::new(move |weights, seed, context| {
+        check_weights(weights, x.n_rows())?;
+        let mut member = estimator.clone();
+        member.reseed(seed);
+        member.learn(x.with_weights(weights), y, context)
+    }))
 }
 
 /// Fits rows that are already checked, given their weights (in place of their own) and a seed.

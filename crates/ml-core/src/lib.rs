@@ -27,7 +27,7 @@ pub mod tile;
 
 pub use context::{Context, Progress, Stage};
 pub use error::{Error, ErrorKind, Result};
-pub use estimator::{Estimator, Refit, Target};
+pub use estimator::{Estimator, Refit, Target, refit_afresh};
 pub use file::Saved;
 pub use input::{
     Accepts, Csr, Dense, FeatureMatrix, Features, MAX_CATEGORIES, Precision, Real, Storage,

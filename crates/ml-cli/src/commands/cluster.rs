@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ml_pipeline::ml_core::{Model, ensure, file};
+use ml_pipeline::ml_core::{Model, file};
 use ml_pipeline::{Clustering, LeftOut, Pipeline, Predictions, Reader, Result, Table, Task};
 use serde_json::json;
 
@@ -27,9 +27,6 @@ pub(crate) struct Cluster {
     /// A column of known labels, to leave out and to score the clusters against
     #[arg(long, value_name = "COL")]
     truth: Option<String>,
-    /// The column of row weights
-    #[arg(long, value_name = "COL")]
-    weight: Option<String>,
     /// Write the rows, each with its cluster, to this CSV file
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
@@ -46,9 +43,7 @@ impl Cluster {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         let pipeline = self.pipeline()?;
         let table = output.time("read", || self.read())?;
-        let design = output.time("prepare", || pipeline.prepare(&table))?;
-        design.left_out().iter().for_each(notice);
-        design.schema().pooled().for_each(notice);
+        let design = output.prepare(&pipeline, &table)?;
         let fit = || progress::show("clustering", |context| design.clusters(context));
         let found = output.time("fit", fit)?;
         if !found.model().converged() {
@@ -116,18 +111,13 @@ impl Cluster {
 
     /// Refuses what the flags alone show to be wrong.
     fn pipeline(&self) -> Result<Pipeline> {
-        for out in [&self.out, &self.labels] {
-            args::check_output(out.as_deref(), [self.data.as_path()])?;
-        }
-        let are_apart = self.out.is_none() || self.out != self.labels;
-        ensure!(are_apart, Setting, "--out and --labels name the same file; change one");
-        self.weight.iter().try_for_each(|name| self.columns.check_not_dropped("--weight", name))?;
+        args::check_outputs(self.out.as_deref(), ("--labels", self.labels.as_deref()), &self.data)?;
         let pipeline = Pipeline::named(&self.model, Task::Clustering, "")?;
         let pipeline = self.fit.configure(pipeline, &self.columns)?.drop(self.carried());
         if self.out.is_some() {
             pipeline.check_predicts()?;
         }
-        Ok(self.weight.iter().fold(pipeline, Pipeline::weight))
+        Ok(pipeline)
     }
 
     /// The columns that are read as text, only to be scored against or written out again.
@@ -139,7 +129,7 @@ impl Cluster {
         let unread =
             self.columns.drop.iter().filter(|&name| self.carried().all(|kept| kept != name));
         let text = self.columns.categorical.iter().chain(self.carried());
-        let reader = Reader::new().drop(unread).categorical(text).numeric(&self.weight);
+        let reader = Reader::new().drop(unread).categorical(text).numeric(&self.columns.weight);
         self.columns.format.read(&self.data, reader)
     }
 }

@@ -36,9 +36,6 @@ pub(crate) struct Ols {
     /// Drop the weakest term while its p-value is above ALPHA
     #[arg(long, value_name = "ALPHA", value_parser = chance)]
     eliminate: Option<f64>,
-    /// The column of precision weights
-    #[arg(long, value_name = "COL")]
-    weight: Option<String>,
     /// Use HC3 standard errors, which allow the errors' variance to vary
     #[arg(long)]
     robust: bool,
@@ -72,22 +69,15 @@ impl Ols {
         let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
         ensure!(n_stdin < 2, Setting, "only one of DATA and --predict can be standard input");
         args::check_output(self.out.as_deref(), inputs())?;
-        self.columns.check_not_dropped("--target", &self.target)?;
+        self.columns.check_target(&self.target)?;
         let ols = OlsRegressor::new().degree(self.degree).fit_intercept(!self.no_intercept);
-        let mut pipeline = Pipeline::regress(&self.target, ols.eliminate(self.eliminate));
-        if let Some(weight) = &self.weight {
-            ensure!(*weight != self.target, Setting, "--weight and --target name the same column");
-            self.columns.check_not_dropped("--weight", weight)?;
-            pipeline = pipeline.weight(weight);
-        }
+        let pipeline = Pipeline::regress(&self.target, ols.eliminate(self.eliminate));
         self.fit.configure(pipeline, &self.columns)
     }
 
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         let pipeline = self.pipeline()?;
-        let numeric: Vec<&str> =
-            self.weight.iter().chain([&self.target]).map(String::as_str).collect();
-        let table = output.time("read", || self.columns.read(&self.data, &numeric))?;
+        let table = output.time("read", || self.columns.read(&self.data, Some(&self.target)))?;
         let complete = output.time("prepare", || CompleteRows::new(&pipeline, &table))?;
         let design = output.time("prepare", || complete.prepare())?;
         let fit = |context: &_| OlsAnalysis::new(design, context);

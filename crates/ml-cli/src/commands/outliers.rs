@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use ml_pipeline::data::Column;
-use ml_pipeline::ml_core::{ensure, file};
-use ml_pipeline::{LeftOut, Pipeline, Predictions, Result, Table, TableModel, Task, rounded};
+use ml_pipeline::ml_core::file;
+use ml_pipeline::{LeftOut, Pipeline, Predictions, Table, TableModel, Task, rounded};
 use serde_json::{Value, json};
 
 use crate::args::{self, ColumnArgs, FitArgs};
@@ -34,9 +34,6 @@ pub(crate) struct Outliers {
     /// How many of the strangest rows to show
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
-    /// The column of row weights
-    #[arg(long, value_name = "COL")]
-    weight: Option<String>,
     /// Write the rows as CSV, each with its score and whether it is an outlier
     #[arg(long, value_name = "FILE")]
     scores: Option<PathBuf>,
@@ -51,12 +48,11 @@ pub(crate) struct Outliers {
 
 impl Outliers {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        let pipeline = self.pipeline()?;
-        let numeric = Vec::from_iter(self.weight.as_deref());
-        let table = output.time("read", || self.columns.read(&self.data, &numeric))?;
-        let design = output.time("prepare", || pipeline.prepare(&table))?;
-        design.left_out().iter().for_each(notice);
-        design.schema().pooled().for_each(notice);
+        args::check_outputs(self.out.as_deref(), ("--scores", self.scores.as_deref()), &self.data)?;
+        let pipeline = Pipeline::named(&self.model, Task::Outliers, "")?;
+        let pipeline = self.fit.configure(pipeline, &self.columns)?;
+        let table = output.time("read", || self.columns.read(&self.data, None))?;
+        let design = output.prepare(&pipeline, &table)?;
         let model =
             output.time("fit", || progress::show("fitting", |context| design.fit(context)))?;
         if !model.converged() {
@@ -79,20 +75,6 @@ impl Outliers {
         } else {
             self.print(&table, &model, &scored, output)
         }?)
-    }
-
-    /// The model that the flags ask for, once they are known to agree.
-    fn pipeline(&self) -> Result<Pipeline> {
-        for path in [&self.scores, &self.out] {
-            args::check_output(path.as_deref(), [&*self.data])?;
-        }
-        let differ = self.out.is_none() || self.out != self.scores;
-        ensure!(differ, Setting, "--scores and --out name the same file");
-        let pipeline = Pipeline::named(&self.model, Task::Outliers, "")?;
-        let pipeline = self.fit.configure(pipeline, &self.columns)?;
-        let Some(weight) = &self.weight else { return Ok(pipeline) };
-        self.columns.check_not_dropped("--weight", weight)?;
-        Ok(pipeline.weight(weight))
     }
 
     fn print(

@@ -28,9 +28,6 @@ pub(crate) struct Reduce {
     /// The method
     #[arg(long, value_name = "NAME", default_value = "pca", value_parser = ["pca", "svd"])]
     model: String,
-    /// The column of row weights
-    #[arg(long, value_name = "COL")]
-    weight: Option<String>,
     /// Write each row's scores to this CSV file
     #[arg(long, value_name = "FILE")]
     scores: Option<PathBuf>,
@@ -45,17 +42,11 @@ pub(crate) struct Reduce {
 
 impl Reduce {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        for out in [&self.out, &self.scores] {
-            args::check_output(out.as_deref(), [self.data.as_path()])?;
-        }
+        args::check_outputs(self.out.as_deref(), ("--scores", self.scores.as_deref()), &self.data)?;
         let pipeline = Pipeline::named(&self.model, Task::Transformation, "")?;
-        let pipeline =
-            self.weight.iter().fold(self.fit.configure(pipeline, &self.columns)?, Pipeline::weight);
-        let numeric = Vec::from_iter(self.weight.as_deref());
-        let table = output.time("read", || self.columns.read(&self.data, &numeric))?;
-        let design = output.time("prepare", || pipeline.prepare(&table))?;
-        design.left_out().iter().for_each(notice);
-        design.schema().pooled().for_each(notice);
+        let pipeline = self.fit.configure(pipeline, &self.columns)?;
+        let table = output.time("read", || self.columns.read(&self.data, None))?;
+        let design = output.prepare(&pipeline, &table)?;
         let model =
             output.time("fit", || progress::show("fitting", |context| design.fit(context)))?;
         if !model.converged() {

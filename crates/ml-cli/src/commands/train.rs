@@ -39,9 +39,6 @@ pub(crate) struct Train {
     /// The share of rows to score on; 0 trains and scores on all
     #[arg(long, value_name = "SHARE", default_value_t = 0.2, value_parser = share)]
     test_size: f64,
-    /// The column of row weights
-    #[arg(long, value_name = "COL")]
-    weight: Option<String>,
     /// Leave out rows whose target is missing
     #[arg(long)]
     skip_missing_target: bool,
@@ -93,13 +90,8 @@ impl Train {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         self.check_usage()?;
         let is_regression = self.task()? == Some(Task::Regression);
-        let numeric: Vec<&str> = self
-            .weight
-            .iter()
-            .chain(is_regression.then_some(&self.target))
-            .map(String::as_str)
-            .collect();
-        let table = output.time("read", || self.columns.read(&self.data, &numeric))?;
+        let numeric = is_regression.then_some(self.target.as_str());
+        let table = output.time("read", || self.columns.read(&self.data, numeric))?;
         let trained = self.train(table, output)?;
         Ok(if output.is_json() {
             output.json(self.json(&trained))
@@ -112,15 +104,7 @@ impl Train {
         let inputs = || std::iter::once(&self.data).chain(&self.test).map(PathBuf::as_path);
         let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
         ensure!(n_stdin < 2, Setting, "only one of DATA and --test can be standard input");
-        ensure!(
-            self.weight.as_ref() != Some(&self.target),
-            Setting,
-            "--weight and --target name the same column"
-        );
-        self.columns.check_not_dropped("--target", &self.target)?;
-        self.weight
-            .iter()
-            .try_for_each(|weight| self.columns.check_not_dropped("--weight", weight))?;
+        self.columns.check_target(&self.target)?;
         args::check_output(self.out.as_deref(), inputs())
     }
 
@@ -136,17 +120,12 @@ impl Train {
     pub(super) fn train(&self, table: Table, output: &mut Output) -> Result<Trained> {
         let target = table.column(&self.target)?;
         let task = self.task()?.unwrap_or_else(|| Task::of_target(target));
-        let mut pipeline = self
+        let pipeline = self
             .fit
             .configure(Pipeline::named(&self.model, task, target.name())?, &self.columns)?;
-        if let Some(weight) = &self.weight {
-            pipeline = pipeline.weight(weight);
-        }
         let table = self.labelled(table, &pipeline)?;
         let (train, mut test) = output.time("prepare", || self.split(table, task))?;
-        let design = output.time("prepare", || pipeline.prepare(&train))?;
-        design.left_out().iter().for_each(notice);
-        design.schema().pooled().for_each(notice);
+        let design = output.prepare(&pipeline, &train)?;
         if let Some(path) = &self.test {
             let table = output
                 .time("read", || self.columns.format.read(path, self.test_reader(&design)))?;
@@ -228,7 +207,7 @@ impl Train {
 
     /// The training rows decide the types of a test file's columns.
     fn test_reader(&self, design: &Design<'_>) -> Reader {
-        let reader = Reader::new().schema(design.schema()).optional(&self.weight);
+        let reader = Reader::new().schema(design.schema()).optional(&self.columns.weight);
         if design.classes().is_some() {
             reader.categorical([&self.target])
         } else {
@@ -238,7 +217,10 @@ impl Train {
 
     fn all_rows(&self, model: &TableModel, train: &Table, test: &Table) -> Result<Table> {
         let features = model.schema().fields().iter().map(|field| &field.name);
-        train.stack(test, &features.chain([&self.target]).chain(&self.weight).collect::<Vec<_>>())
+        train.stack(
+            test,
+            &features.chain([&self.target]).chain(&self.columns.weight).collect::<Vec<_>>(),
+        )
     }
 
     pub(super) fn json(&self, trained: &Trained) -> Value {
@@ -273,8 +255,12 @@ impl Train {
         };
         let changes: Vec<String> =
             self.fit.set.iter().map(|(key, value)| format!(" {key}={value}")).collect();
-        let weighted =
-            self.weight.as_ref().map(|name| format!(", weighted by {name}")).unwrap_or_default();
+        let weighted = self
+            .columns
+            .weight
+            .as_ref()
+            .map(|name| format!(", weighted by {name}"))
+            .unwrap_or_default();
         let mut facts = vec![
             ["task".into(), task],
             [

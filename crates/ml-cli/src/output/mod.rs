@@ -13,6 +13,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::Instant;
 
+use ml_pipeline::{Design, Pipeline, Table};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -26,6 +27,18 @@ pub(crate) struct Output {
 }
 
 impl Output {
+    /// Prepares a table for its model, and says which columns were left out or pooled.
+    pub(crate) fn prepare<'a>(
+        &mut self,
+        pipeline: &'a Pipeline,
+        table: &Table,
+    ) -> ml_pipeline::Result<Design<'a>> {
+        let design = self.time("prepare", || pipeline.prepare(table))?;
+        design.left_out().iter().for_each(notice);
+        design.schema().pooled().for_each(notice);
+        Ok(design)
+    }
+
     pub(crate) fn new(json: bool) -> Self {
         let bold = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
         let out = BufWriter::with_capacity(1 << 16, io::stdout());

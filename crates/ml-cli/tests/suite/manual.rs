@@ -11,6 +11,7 @@ fn the_commands_in_the_manual_run() {
         include_str!("../../../../docs/hypothesis-tests.md"),
         include_str!("../../../../docs/k-means.md"),
         include_str!("../../README.md"),
+        include_str!("../../../../README.md"),
     ];
     let commands: Vec<&str> = pages
         .iter()

@@ -10,7 +10,7 @@ use std::borrow::Borrow;
 
 use ml_core::{
     Accepts, ClassModel, Context, Estimator, Features, Model, OutlierModel, Predictor, Refit,
-    Result, Saved, Transformer, ValueModel, check_weights, ensure,
+    Result, Saved, Transformer, ValueModel, refit_afresh,
 };
 pub use needs::{Needs, Scalable, Scale, Scaling, Units};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -148,14 +148,7 @@ impl<E: Estimator<Target: Scalable> + Clone> Estimator for Prepared<E> {
             }));
         }
         // Each fit learns its own steps, so that they know nothing of its out-of-bag rows.
-        self.check(x, y)?;
-        ensure!(self.accepts().weights, Unsupported, "this model cannot use row weights");
-        Ok(Box::new(move |weights, seed, context| {
-            check_weights(weights, x.n_rows())?;
-            let mut member = self.clone();
-            member.reseed(seed);
-            member.learn(x.with_weights(weights), y, context)
-        }))
+        refit_afresh(self, x, y)
     }
 }
 
