@@ -12,7 +12,7 @@ pub(crate) fn rank_few(len: usize, value: impl Fn(usize) -> f64) -> Option<(Vec<
     const SLOT_BITS: u32 = 11;
     const SLOTS: usize = 1 << SLOT_BITS;
     const EMPTY: u64 = u64::MAX;
-    if len < SLOTS {
+    if len < SLOTS / 2 {
         return None;
     }
     let (mut table, mut used, mut codes) = ([EMPTY; SLOTS], Vec::new(), Vec::with_capacity(len));

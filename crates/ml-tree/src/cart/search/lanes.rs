@@ -3,7 +3,7 @@
 use ml_core::simd::prelude::*;
 use ml_core::simd::{dispatch, f64x8};
 
-use super::tally::{Contest, Tally, counting_from};
+use super::tally::{Contest, Tally, counting_from, sum_up_to};
 use super::{Cut, FEW_ROWS, LANES, Query, Search};
 use crate::cart::codes::Span;
 
@@ -27,18 +27,7 @@ impl Search {
         let (node, mut tally) = (query.node, Tally::new(simd));
         for (index, channel) in node.channels.iter().enumerate() {
             let (keys, amounts) = node.run(channel, query.keys);
-            let ((keys, last_keys), (amounts, last_amounts)) =
-                (keys.as_chunks::<LANES>(), amounts.as_chunks::<LANES>());
-            let (zero, last_left) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, f64::from(cut)));
-            let mut sums = zero;
-            for (keys, &amounts) in keys.iter().zip(amounts) {
-                let keys = f64x8::load_array(simd, keys.map(f64::from));
-                sums += last_left.simd_ge(keys).select(f64x8::load_array(simd, amounts), zero);
-            }
-            let mut left = (0..LANES).map(|lane| sums[lane]).sum::<f64>();
-            for (&key, amount) in last_keys.iter().zip(last_amounts) {
-                left += f64::from(key <= cut) * amount;
-            }
+            let left = sum_up_to(simd, cut, keys, amounts);
             tally.add(simd, node, index, f64x8::splat(simd, left));
         }
         let mut contest = Contest::new(simd, &mut self.board, cut, cut);

@@ -23,6 +23,8 @@ const LANES: usize = 8;
 const MAX_BINS: usize = 256;
 /// Up to this many rows, comparing all pairs beats a histogram.
 const FEW_ROWS: usize = 32;
+/// Scoring a bin, even an empty one, takes as long as comparing this many pairs.
+const PAIRS_A_BIN: usize = 16;
 /// Up to this many rows, comparing all pairs beats sorting.
 const TOO_FEW_TO_SORT: usize = 96;
 
@@ -93,7 +95,7 @@ impl Search {
             self.in_lanes(query, allowed)
         } else if allows_grid {
             self.in_histogram(query, allowed, (n_rows / 2).clamp(FEW_ROWS, MAX_BINS))
-        } else if n_keys <= MAX_BINS {
+        } else if n_keys <= MAX_BINS && n_keys * PAIRS_A_BIN < n_rows * n_rows {
             self.in_histogram(query, allowed, MAX_BINS)
         } else if n_rows <= TOO_FEW_TO_SORT {
             self.in_lanes(query, allowed)

@@ -121,3 +121,20 @@ impl<'a, S: Simd> Contest<'a, S> {
 pub(super) fn counting_from<S: Simd>(simd: S, first: f64) -> f64x8<S> {
     f64x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]) + first
 }
+
+/// The sum of the amounts whose key is at most `last`.
+#[inline(always)]
+pub(super) fn sum_up_to<S: Simd>(simd: S, last: u32, keys: &[u32], amounts: &[f64]) -> f64 {
+    let ((keys, last_keys), (amounts, last_amounts)) =
+        (keys.as_chunks::<LANES>(), amounts.as_chunks());
+    let zero = f64x8::splat(simd, 0.0);
+    let (mut sums, mut rest) = (zero, 0.0);
+    for (keys, amounts) in keys.iter().zip(amounts) {
+        let is_counted = f64x8::from_fn(simd, |lane| keys[lane].into()).simd_le(f64::from(last));
+        sums += is_counted.select(f64x8::load_array_ref(simd, amounts), zero);
+    }
+    for (&key, amount) in last_keys.iter().zip(last_amounts) {
+        rest += f64::from(key <= last) * amount;
+    }
+    sums.reduce_sum() + rest
+}
