@@ -121,6 +121,12 @@ pub fn not_negative(name: &str, value: f64) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a setting that is not above 0 and below 1.
+pub fn proper_share(name: &str, value: f64) -> Result<()> {
+    ensure!(value > 0.0 && value < 1.0, Setting, "{name} must be above 0 and below 1, got {value}");
+    Ok(())
+}
+
 /// Refuses a setting that is not above 0 and at most 1.
 pub fn share(name: &str, value: f64) -> Result<()> {
     let fine = value > 0.0 && value <= 1.0;

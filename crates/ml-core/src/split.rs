@@ -2,7 +2,7 @@
 
 use rand::seq::SliceRandom;
 
-use crate::{Result, ensure, seed};
+use crate::{Result, ensure, seed, settings};
 
 /// Row numbers in two disjoint groups, each in rising order.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,11 +28,7 @@ pub fn random(n_rows: usize, test_share: f64, seed: u64) -> Result<Partition> {
 /// As [`random`], with each group (a class number, usually) split in the same proportion.
 /// Every group keeps at least one training row, even if the test rows then number fewer.
 pub fn stratified(groups: &[u32], test_share: f64, seed: u64) -> Result<Partition> {
-    ensure!(
-        test_share > 0.0 && test_share < 1.0,
-        Setting,
-        "the test share must be above 0 and below 1, got {test_share}"
-    );
+    settings::proper_share("the test share", test_share)?;
     let order = shuffled_by_group(groups, seed);
     let members: Vec<&[usize]> = order.chunk_by(|&a, &b| groups[a] == groups[b]).collect();
     let sizes: Vec<usize> = members.iter().map(|rows| rows.len()).collect();

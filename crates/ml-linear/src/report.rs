@@ -47,12 +47,6 @@ impl Names {
     }
 }
 
-/// Refuses a confidence or significance level that is not a chance.
-pub(crate) fn check_level(name: &str, level: f64) -> Result<()> {
-    ensure!(level > 0.0 && level < 1.0, Setting, "{name} must be above 0 and below 1, got {level}");
-    Ok(())
-}
-
 /// `None` for what has come out as NaN or infinite.
 pub(crate) fn defined(value: f64) -> Option<f64> {
     value.is_finite().then_some(value)

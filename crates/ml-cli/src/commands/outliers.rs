@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::predictions::{self, Extras};
 use crate::output::text::{count, duration, grid};
-use crate::output::{Output, fitted, notice, progress};
+use crate::output::{Output, fitted, progress};
 
 const EXAMPLES: &str = "Examples:
   ml outliers payments.csv
@@ -53,11 +53,7 @@ impl Outliers {
         let pipeline = self.fit.configure(pipeline, &self.columns)?;
         let table = output.time("read", || self.columns.read(&self.data, None))?;
         let design = output.prepare(&pipeline, &table)?;
-        let model =
-            output.time("fit", || progress::show("fitting", |context| design.fit(context)))?;
-        if !model.converged() {
-            notice("the fit stopped at its iteration limit; raise max_iter with --set");
-        }
+        let model = output.fit(&design)?;
         let scored =
             output.time("predict", || progress::show("scoring", |_| design.predict(&model)))?;
         if let Some(path) = &self.scores {

@@ -132,13 +132,9 @@ impl Train {
             test = Some(self.labelled(table, &pipeline)?);
         }
 
-        let model =
-            output.time("fit", || progress::show("fitting", |context| design.fit(context)))?;
+        let model = output.fit(&design)?;
         let left_out = design.left_out().to_vec();
         drop(design);
-        if !model.converged() {
-            notice("the fit stopped at its iteration limit; raise max_iter with --set");
-        }
         let scored = test.as_ref().unwrap_or(&train);
         let x = output.time("prepare", || model.prepare(scored))?;
         let predictions =

@@ -13,7 +13,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::Instant;
 
-use ml_pipeline::{Design, Pipeline, Table};
+use ml_pipeline::{Design, Pipeline, Table, TableModel};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -37,6 +37,16 @@ impl Output {
         design.left_out().iter().for_each(notice);
         design.schema().pooled().for_each(notice);
         Ok(design)
+    }
+
+    /// Fits a prepared table, and says so if the fit did not converge.
+    pub(crate) fn fit(&mut self, design: &Design<'_>) -> ml_pipeline::Result<TableModel> {
+        let model =
+            self.time("fit", || progress::show("fitting", |context| design.fit(context)))?;
+        if !model.converged() {
+            notice("the fit stopped at its iteration limit; raise max_iter with --set");
+        }
+        Ok(model)
     }
 
     pub(crate) fn new(json: bool) -> Self {

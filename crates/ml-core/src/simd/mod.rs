@@ -15,6 +15,16 @@ pub fn level() -> Level {
     Level::new()
 }
 
+/// Asks for the cache line at `address`, which will be read soon. Any address will do.
+#[inline(always)]
+pub fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}
+
 /// Every level that this processor can run, widest first, for testing kernels on all of them.
 pub fn levels() -> Vec<Level> {
     let mut levels = vec![level()];

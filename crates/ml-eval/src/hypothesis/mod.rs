@@ -50,12 +50,7 @@ settings! {
 
 impl Test {
     fn check(&self) -> Result<()> {
-        let alpha = self.alpha;
-        ensure!(
-            alpha > 0.0 && alpha < 1.0,
-            Setting,
-            "alpha must be above 0 and below 1, got {alpha}"
-        );
+        settings::proper_share("alpha", self.alpha)?;
         settings::between("n_resamples", self.n_resamples, 1, 100_000_000)
     }
 

@@ -15,7 +15,7 @@ use super::curvature::Curvature;
 use super::loss::Loss;
 use super::quasi_newton::Point;
 use crate::Names;
-use crate::report::{check_level, defined, interval_headings, number, p_value, row, stars, table};
+use crate::report::{defined, interval_headings, number, p_value, row, stars, table};
 
 /// The most coefficients whose Hessian is inverted.
 pub(super) const MAX_SIZE: usize = 2048;
@@ -171,7 +171,7 @@ impl LogisticClassifierModel {
         confidence: f64,
     ) -> Result<WaldTests> {
         names.check(self.n_features())?;
-        check_level("confidence", confidence)?;
+        ml_core::settings::proper_share("confidence", confidence)?;
         let (expected, got) = (self.n_outputs(), labels.len());
         ensure!(got == expected, Shape, "expected {expected} labels, one a class, got {got}");
         if let Some(separation) = self.separation {

@@ -12,7 +12,7 @@ use super::solve::{Solution, solve};
 use super::verdicts::Assumption;
 use super::{OlsRegressorModel, normality};
 use crate::Names;
-use crate::report::{check_level, defined};
+use crate::report::defined;
 
 /// A test's statistic and p-value.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -82,7 +82,7 @@ impl OlsRegressorModel {
     ) -> Result<Diagnostics> {
         let all = x.into();
         names.check(self.n_features())?;
-        check_level("alpha", alpha)?;
+        ml_core::settings::proper_share("alpha", alpha)?;
         let (rows, counted) = (self.influence(all, y)?, all.counted_rows());
         let copy = (counted.len() < all.n_rows()).then(|| all.select_rows(&counted));
         let (x, y) = (copy.as_ref().map_or(all, |copy| copy.view()), y.select(&counted));

@@ -10,7 +10,7 @@ use ml_core::{Context, Dense, Features, Predictor, Result, Target, check_weights
 use serde::Serialize;
 
 use super::OlsRegressorModel;
-use crate::report::{check_level, defined};
+use crate::report::defined;
 
 /// A row with less than this between its leverage and 1 decides its own fitted value.
 const ALONE: f64 = 1e-10;
@@ -57,7 +57,7 @@ impl OlsRegressorModel {
         confidence: f64,
     ) -> Result<Vec<Interval>> {
         let x = x.into();
-        check_level("confidence", confidence)?;
+        ml_core::settings::proper_share("confidence", confidence)?;
         x.weights().map_or(Ok(()), |weights| check_weights(weights, x.n_rows()))?;
         let df = self.df_residual();
         ensure!(df > 0, Data, "the fit has as many terms as rows, so it has no intervals");

@@ -26,7 +26,6 @@ pub use verdicts::Assumption;
 use wide::Wide;
 
 use crate::passes::{LinearMap, block_rows, check_finite, predict_unscanned, train_unscanned};
-use crate::report::check_level;
 
 const ACCEPTS: Accepts = Accepts { categorical: true, ..crate::ACCEPTS };
 
@@ -57,7 +56,7 @@ impl Estimator for OlsRegressor {
 
     fn check_settings(&self) -> Result<()> {
         settings::between("degree", self.degree, 1, MAX_DEGREE)?;
-        self.eliminate.map_or(Ok(()), |alpha| check_level("eliminate", alpha))
+        self.eliminate.map_or(Ok(()), |alpha| settings::proper_share("eliminate", alpha))
     }
 
     fn learn(&self, x: Features<'_>, y: &[f64], context: &Context) -> Result<OlsRegressorModel> {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::OlsRegressorModel;
 use super::design::Term;
 use crate::Names;
-use crate::report::{check_level, defined, interval_headings, number, p_value, row, stars, table};
+use crate::report::{defined, interval_headings, number, p_value, row, stars, table};
 
 /// One row of a [`Summary`]. What is undefined is `None`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -150,7 +150,7 @@ impl OlsRegressorModel {
         variance: &dyn Fn(&[f64]) -> f64,
     ) -> Result<Summary> {
         names.check(self.n_features())?;
-        check_level("confidence", confidence)?;
+        ml_core::settings::proper_share("confidence", confidence)?;
         let (n, df, rank) = (self.n_rows as f64, self.df_residual() as f64, self.rank() as f64);
         let reach = t_critical((1.0 - confidence) / 2.0, df);
         let name_all =

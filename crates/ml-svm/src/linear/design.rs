@@ -230,12 +230,9 @@ impl<T: Real> Rows for Centred<'_, T> {
 }
 
 #[inline(always)]
-fn prefetch<T>(_values: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in _values.chunks(64 / size_of::<T>()) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 processor has the instruction, and it reads nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast()) };
+fn prefetch<T>(values: &[T]) {
+    for line in values.chunks(64 / size_of::<T>()) {
+        simd::prefetch(line.as_ptr());
     }
 }
 

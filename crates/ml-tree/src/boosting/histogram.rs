@@ -5,7 +5,7 @@
 //! change the sums.
 
 use ml_core::simd::prelude::*;
-use ml_core::simd::{self, dispatch, i64x8};
+use ml_core::simd::{self, dispatch, i64x8, prefetch};
 
 use super::binned::{Cells, Column};
 
@@ -70,15 +70,6 @@ fn add_group<const N: usize>(
             // The column that pads an odd width is never emptied, and may wrap.
             column[usize::from(bin)] = column[usize::from(bin)].wrapping_add(pair);
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch<T>(_address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 processor has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }
 

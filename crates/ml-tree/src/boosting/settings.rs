@@ -1,6 +1,6 @@
 //! The settings of gradient boosting.
 
-use ml_core::settings::{at_least, between, not_negative, positive, share};
+use ml_core::settings::{at_least, between, not_negative, positive, proper_share, share};
 use ml_core::{Accepts, ClassWeight, Classes, Context, Estimator, Features, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -88,7 +88,7 @@ macro_rules! boosting_settings {
                 share("subsample", self.subsample)?;
                 between("max_bins", self.max_bins, 2, MAX_BINS)?;
                 self.monotonic_cst.iter().try_for_each(|&way| between("monotonic_cst", way, -1, 1))?;
-                inside_unit_range("validation_fraction", self.validation_fraction)?;
+                proper_share("validation_fraction", self.validation_fraction)?;
                 at_least("n_iter_no_change", self.n_iter_no_change, 1)?;
                 between("tol", self.tol, 0.0, 0.5)?;
                 self.max_features.check()
@@ -131,11 +131,6 @@ boosting_settings! {
     loss: Loss = Loss::SquaredError,
     /// The quantile to predict (0.5 if unset), or the share of rows that `huber` squares (0.9).
     quantile: Option<f64> = None,
-}
-
-fn inside_unit_range(name: &str, value: f64) -> Result<()> {
-    ensure!(value > 0.0 && value < 1.0, Setting, "{name} must be above 0 and below 1, got {value}");
-    Ok(())
 }
 
 /// The direction of each column, or nothing if none has one.
@@ -197,7 +192,7 @@ impl Estimator for BoostingRegressor {
         if let Some(quantile) = self.quantile {
             let is_used = matches!(self.loss, Loss::Quantile | Loss::Huber);
             ensure!(is_used, Setting, "quantile needs loss=quantile or loss=huber");
-            inside_unit_range("quantile", quantile)?;
+            proper_share("quantile", quantile)?;
         }
         self.check_shared()
     }
