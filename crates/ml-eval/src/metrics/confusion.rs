@@ -7,7 +7,7 @@ use ml_core::scores::check_pairs;
 use ml_core::{Label, Result, ensure};
 use serde::Serialize;
 
-use super::{Average, mean_of_classes};
+use super::{Average, ClassLine, ClassReport, mean_of_classes};
 
 /// A matrix for more would take gigabytes, and so many labels are measurements, not classes.
 const MAX_LABELS: usize = 10_000;
@@ -25,6 +25,16 @@ struct Tally {
     right: f64,
     actual: f64,
     predicted: f64,
+}
+
+impl Tally {
+    fn both(self) -> f64 {
+        self.actual / 2.0 + self.predicted / 2.0
+    }
+
+    fn right_among(self, whole: f64) -> Option<f64> {
+        (whole > 0.0).then(|| self.right / whole)
+    }
 }
 
 impl<L: Label> ConfusionMatrix<L> {
@@ -74,6 +84,23 @@ impl<L: Label> ConfusionMatrix<L> {
         all.right / all.actual
     }
 
+    /// The mean recall of the classes that have rows.
+    pub fn balanced_accuracy(&self) -> f64 {
+        self.recall(Average::Macro).expect("some class has rows")
+    }
+
+    /// The precision, recall and F1 of each class.
+    pub fn report(&self) -> ClassReport<L> {
+        let line = |(label, class): (&L, Tally)| ClassLine {
+            label: label.clone(),
+            precision: class.right_among(class.predicted),
+            recall: class.right_among(class.actual),
+            f1: class.right_among(class.both()),
+            support: class.actual,
+        };
+        ClassReport { classes: self.labels.iter().zip(self.tallies()).map(line).collect() }
+    }
+
     /// The share of a class's predictions that are right; `None` if it is never predicted.
     pub fn precision(&self, average: Average<L>) -> Option<f64> {
         self.averaged(average, |class| class.predicted, |class| class.actual + class.predicted)
@@ -87,8 +114,7 @@ impl<L: Label> ConfusionMatrix<L> {
 
     /// The harmonic mean of precision and recall; `None` for a class that occurs on neither side.
     pub fn f1(&self, average: Average<L>) -> Option<f64> {
-        let both = |class: Tally| class.actual / 2.0 + class.predicted / 2.0;
-        self.averaged(average, both, both)
+        self.averaged(average, Tally::both, Tally::both)
     }
 
     /// Matthews' correlation coefficient; `None` if either side holds a single class.
@@ -118,7 +144,7 @@ impl<L: Label> ConfusionMatrix<L> {
         whole: fn(Tally) -> f64,
         presence: fn(Tally) -> f64,
     ) -> Option<f64> {
-        let ratio = |class: Tally| (whole(class) > 0.0).then(|| class.right / whole(class));
+        let ratio = |class: Tally| class.right_among(whole(class));
         let classes = self.tallies();
         match average {
             Average::Binary(label) => ratio(classes[self.labels.binary_search(&label).ok()?]),

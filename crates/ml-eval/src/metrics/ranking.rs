@@ -24,12 +24,7 @@ pub fn average_precision<L: PartialEq>(
     positive: &L,
     weights: Option<&[f64]>,
 ) -> Result<Option<f64>> {
-    let (mut sum, mut found, mut wrong) = (0.0, 0.0, 0.0);
-    Ranking::of(truth, scores, positive, weights)?.for_each_score(|positives, negatives| {
-        (found, wrong) = (found + positives, wrong + negatives);
-        sum += positives * (found / (found + wrong));
-    });
-    Ok((found > 0.0).then(|| sum / found))
+    Ok(Ranking::of(truth, scores, positive, weights)?.average_precision())
 }
 
 /// The positive and the negative rows that have weight, each from the highest score down.
@@ -40,7 +35,7 @@ pub(super) enum Ranking {
 }
 
 impl Ranking {
-    fn of<L: PartialEq>(
+    pub(super) fn of<L: PartialEq>(
         truth: &[L],
         scores: &[f64],
         positive: &L,
@@ -72,15 +67,24 @@ impl Ranking {
             Self::Weighted([positives, _]) => positives.iter().map(|p| f64::from_bits(p.1)).sum(),
         };
         let (mut area, mut above, mut width) = (0.0, 0.0, 0.0);
-        self.for_each_score(|positives, negatives| {
+        self.for_each_score(|_, positives, negatives| {
             area += negatives * ((above + positives / 2.0) / total);
             (above, width) = (above + positives, width + negatives);
         });
         (total > 0.0 && width > 0.0).then(|| (area / width).min(1.0))
     }
 
-    /// Gives the positive and the negative weight at each distinct score, from the highest down.
-    fn for_each_score(&self, visit: impl FnMut(f64, f64)) {
+    pub(super) fn average_precision(&self) -> Option<f64> {
+        let (mut sum, mut found, mut wrong) = (0.0, 0.0, 0.0);
+        self.for_each_score(|_, positives, negatives| {
+            (found, wrong) = (found + positives, wrong + negatives);
+            sum += positives * (found / (found + wrong));
+        });
+        (found > 0.0).then(|| sum / found)
+    }
+
+    /// Gives each distinct score, from the highest down, with its positive and its negative weight.
+    pub(super) fn for_each_score(&self, visit: impl FnMut(f64, f64, f64)) {
         match self {
             Self::Plain(sides) => merge(sides, |key| (key, 1.0), visit),
             Self::Weighted(sides) => merge(sides, |(key, bits)| (key, f64::from_bits(bits)), visit),
@@ -91,7 +95,11 @@ impl Ranking {
 /// An integer that rises as the score falls. No score has the key `u64::MAX`, which is a NaN's.
 fn key(score: f64) -> u64 {
     // Adding zero turns -0.0 into 0.0.
-    let bits = (score + 0.0).to_bits();
+    flipped((score + 0.0).to_bits())
+}
+
+/// Turns a score's bits into its key, and a key back into them.
+fn flipped(bits: u64) -> u64 {
     bits ^ (!((bits as i64 >> 63) as u64) >> 1)
 }
 
@@ -125,7 +133,7 @@ fn sort_both<T: Ord + Send>(left: &mut [T], right: &mut [T], piece: usize) {
 fn merge<T: Copy>(
     sides: &[Vec<T>; 2],
     parts: impl Fn(T) -> (u64, f64),
-    mut visit: impl FnMut(f64, f64),
+    mut visit: impl FnMut(f64, f64, f64),
 ) {
     let head = |side: usize, at: usize| sides[side].get(at).map_or((u64::MAX, 0.0), |&i| parts(i));
     let (mut at, mut tied, mut current) = ([0, 0], [0.0, 0.0], head(0, 0).0.min(head(1, 0).0));
@@ -138,7 +146,7 @@ fn merge<T: Copy>(
         }
         let next = head(0, at[0]).0.min(head(1, at[1]).0);
         if next != current {
-            visit(tied[0], tied[1]);
+            visit(f64::from_bits(flipped(current)), tied[0], tied[1]);
             (tied, current) = ([0.0, 0.0], next);
         }
     }
