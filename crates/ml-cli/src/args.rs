@@ -3,23 +3,10 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use ml_pipeline::data::DecimalMark;
 use ml_pipeline::ml_core::ensure;
 use ml_pipeline::{Pipeline, Precision, Reader, Result, Scale, Table};
 
-use crate::output::{notice, progress};
-
-/// How a file is written, for when it does not show.
-#[derive(Args, Default)]
-#[command(next_help_heading = "Reading")]
-pub(crate) struct FormatArgs {
-    /// The character between fields [default: found among , ; | and tab]
-    #[arg(long, value_name = "CHAR", value_parser = separator)]
-    separator: Option<u8>,
-    /// The decimal mark [default: found from the numbers]
-    #[arg(long, value_name = "MARK")]
-    decimal: Option<Decimal>,
-}
+pub(crate) use crate::format::FormatArgs;
 
 /// Which columns to use, and how to read them.
 #[derive(Args, Default)]
@@ -59,14 +46,6 @@ pub(crate) struct FitArgs {
     pub(crate) seed: u64,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Decimal {
-    #[value(alias = ".")]
-    Point,
-    #[value(alias = ",")]
-    Comma,
-}
-
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum ScaleArg {
     #[default]
@@ -82,35 +61,9 @@ enum Dtype {
     F32,
 }
 
-pub(crate) fn separator(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        b"space" => Ok(b' '),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("expected one ASCII character, tab or space"),
-    }
-}
-
 pub(crate) fn setting(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE, as max_depth=5")?;
     Ok((key.into(), value.into()))
-}
-
-impl FormatArgs {
-    /// Reads a file, or standard input for `-`, and passes on the reader's notes.
-    pub(crate) fn read(&self, path: &Path, reader: Reader) -> Result<Table> {
-        let decimal = self.decimal.map(|decimal| match decimal {
-            Decimal::Point => DecimalMark::Point,
-            Decimal::Comma => DecimalMark::Comma,
-        });
-        let reader = reader.separator(self.separator).decimal(decimal);
-        let table = progress::show("reading", |_| match is_stdin(path) {
-            true => reader.read_from(std::io::stdin().lock(), "standard input"),
-            false => reader.read(path),
-        })?;
-        table.notes().iter().for_each(|note| notice(format_args!("{}: {note}", name_of(path))));
-        Ok(table)
-    }
 }
 
 impl ColumnArgs {

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod format;
 mod output;
 
 use std::io;

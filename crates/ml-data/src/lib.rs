@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+pub mod dates;
 #[cfg(feature = "csv")]
 mod read;
 mod schema;
@@ -7,8 +8,9 @@ pub mod spelling;
 mod table;
 mod transform;
 
+pub use dates::DateOrder;
 #[cfg(feature = "csv")]
-pub use read::{MAX_COLUMNS, Reader, baskets};
+pub use read::{Batches, MAX_COLUMNS, Reader, baskets};
 pub use schema::{Field, Levels, Schema, Value};
 pub use spelling::DecimalMark;
 pub use table::{Categories, Column, Split, Table};

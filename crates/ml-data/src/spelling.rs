@@ -19,7 +19,12 @@ const MISSING: &[&str] =
 /// Missing among numbers, in any letter case.
 const MISSING_NUMBER: &[&str] = &["none", "nil", "n.a.", "-", "--", "–", "—", "."];
 
-const CURRENCIES: &[char] = &['$', '€', '£', '¥', '₹', '₩', '₽', ' '];
+/// A sign that ends another comes after it.
+const CURRENCIES: &[&str] = &[
+    "US$", "R$", "A$", "C$", "$", "€", "£", "¥", "₹", "₩", "₽", "₺", "₪", "zł", "Kč", "kr.", "kr",
+    "Rs.", "USD", "EUR", "GBP", "CHF", "JPY", "CAD", "AUD", "INR", "CNY", "SEK", "NOK", "DKK",
+    "PLN",
+];
 
 /// Whether `text` stands for a missing value in any column.
 pub fn is_missing(text: &str) -> bool {
@@ -29,6 +34,26 @@ pub fn is_missing(text: &str) -> bool {
 /// Whether `text` stands for a missing value in a column of numbers.
 pub fn is_missing_number(text: &str) -> bool {
     MISSING.iter().chain(MISSING_NUMBER).any(|spelling| spelling.eq_ignore_ascii_case(text))
+}
+
+/// What a word for yes or no means, in any letter case.
+pub fn truth(text: &str) -> Option<bool> {
+    let is = |words: [&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    let yes = is(["true", "yes", "y"]);
+    (yes || is(["false", "no", "n"])).then_some(yes)
+}
+
+/// `text` without a currency sign at either end, inside any sign or brackets, and that currency.
+pub(crate) fn without_currency(text: &str) -> (Cow<'_, str>, Option<&'static str>) {
+    let inside = text.trim_matches(['(', ')', '-', '+', ' ']);
+    let is_digit = |c: char| c.is_ascii_digit();
+    if inside.starts_with(is_digit) && inside.ends_with(is_digit) {
+        return (text.into(), None);
+    }
+    match CURRENCIES.iter().find(|&&sign| inside.starts_with(sign) || inside.ends_with(sign)) {
+        Some(sign) => (text.replacen(sign, "", 1).into(), Some(sign)),
+        None => (text.into(), None),
+    }
 }
 
 /// A finite number as a program writes it, or NaN for a missing one.
@@ -47,11 +72,12 @@ pub fn number(text: &str, mark: DecimalMark) -> Option<f64> {
         true => text.into(),
         false => text.nfkc().map(|c| if matches!(c, '−' | '–') { '-' } else { c }).collect(),
     };
-    let text = text.trim_matches(CURRENCIES);
+    let (text, _) = without_currency(&text);
+    let text = text.trim();
     let negated = (text.strip_prefix('(').and_then(|text| text.strip_suffix(')')))
         .or_else(|| text.strip_prefix('-'))
         .or_else(|| text.strip_suffix('-'));
-    let text = negated.or_else(|| text.strip_prefix('+')).unwrap_or(text).trim_matches(CURRENCIES);
+    let text = negated.or_else(|| text.strip_prefix('+')).unwrap_or(text).trim();
     let percent = text.strip_suffix('%').map(str::trim_end);
     let text = percent.unwrap_or(text);
 

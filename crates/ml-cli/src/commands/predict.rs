@@ -1,12 +1,15 @@
-//! `ml predict`: a saved model on new rows.
+//! `ml predict`: a saved model on new rows, a batch at a time.
 
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use clap::Args;
 use ml_pipeline::ml_core::{ensure, file};
-use ml_pipeline::{Reader, Result, TableModel};
+use ml_pipeline::{Error, Reader, Result, TableModel};
+use serde_json::Value;
 
 use crate::args::{self, FormatArgs};
+use crate::format::pass_on;
 use crate::output::predictions::Extras;
 use crate::output::{Output, notice, predictions, progress};
 
@@ -20,7 +23,7 @@ const EXAMPLES: &str = "Examples:
 pub(crate) struct Predict {
     /// A file saved by --out
     model: PathBuf,
-    /// A CSV or TSV file with the model's columns, in any order; - is standard input
+    /// A table with the model's columns, in any order; - is standard input
     data: PathBuf,
     /// Add a proba_CLASS column for each class
     #[arg(long)]
@@ -38,34 +41,84 @@ pub(crate) struct Predict {
     format: FormatArgs,
 }
 
+/// What is left to say after the last row.
+#[derive(Default)]
+struct Finished {
+    notes: Vec<String>,
+    unseen: Vec<String>,
+    json: Value,
+}
+
 impl Predict {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         args::check_output(self.out.as_deref(), [&*self.model, &*self.data])?;
         let model = output.time("load", || progress::show("loading", |_| self.load()))?;
-        let reader = Reader::new().schema(model.schema()).categorical(&self.keep);
-        let table = output.time("read", || self.format.read(&self.data, reader))?;
-        let copied = self.keep.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
-        model.schema().unseen(&table)?.iter().for_each(notice);
-        let x = output.time("prepare", || model.prepare(&table))?;
-        let predicted = output
-            .time("predict", || progress::show("predicting", |_| model.predict_prepared(&x)))?;
-
-        let explain = || progress::show("explaining", |_| model.contributions(&table));
-        let contributions = self.explain.then(|| output.time("explain", explain)).transpose()?;
-        let extras = Extras { probabilities: self.proba, contributions: contributions.as_ref() };
-
-        let write = |out: &mut dyn std::io::Write| {
-            predictions::write_csv(out, table.n_rows(), &copied, &predicted, extras)
-        };
+        let mut stream =
+            |file: Option<&mut dyn Write>| match file.is_none() && io::stdout().is_terminal() {
+                true => self.stream(&model, output, file),
+                false => progress::show("predicting", |_| self.stream(&model, output, file)),
+            };
+        let mut finished = Finished::default();
         match &self.out {
-            Some(path) => file::write(path, write)?,
-            None if output.is_json() => {}
-            None => write(output.raw())?,
+            Some(path) => file::write(path, |file| stream(Some(file)).map(|done| finished = done))?,
+            None => {
+                let unwrap = |error: io::Error| {
+                    error.downcast::<Error>().map_or_else(anyhow::Error::from, Into::into)
+                };
+                finished = stream(None).map_err(unwrap)?;
+            }
         }
+        pass_on(&finished.notes, &self.data);
+        finished.unseen.iter().for_each(notice);
         if output.is_json() {
-            output.json(predictions::to_json(&predicted, extras))?;
+            output.json(finished.json)?;
         }
         Ok(())
+    }
+
+    /// Writes CSV to `file`, or else to standard output unless that is for JSON.
+    fn stream(
+        &self,
+        model: &TableModel,
+        output: &mut Output,
+        mut file: Option<&mut dyn Write>,
+    ) -> io::Result<Finished> {
+        let reader = Reader::new().schema(model.schema()).categorical(&self.keep);
+        let mut batches = output.time("read", || self.format.batches(&self.data, reader))?;
+        let (mut finished, mut continues) = (Finished::default(), false);
+        while let Some(table) = output.time("read", || batches.next()).transpose()? {
+            let copied =
+                self.keep.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
+            if finished.unseen.is_empty() {
+                finished.unseen = model.schema().unseen(&table)?;
+            }
+            let x = output.time("prepare", || model.prepare(&table))?;
+            let predicted = output.time("predict", || model.predict_prepared(&x))?;
+            let explain = || output.time("explain", || model.contributions(&table));
+            let contributions = self.explain.then(explain).transpose()?;
+            let extras = Extras {
+                probabilities: self.proba,
+                contributions: contributions.as_ref(),
+                continues,
+            };
+
+            let write = |out: &mut dyn Write| {
+                predictions::write_csv(out, table.n_rows(), &copied, &predicted, extras)
+            };
+            match &mut file {
+                Some(file) => write(file)?,
+                None if output.is_json() => {}
+                None => write(output.raw())?,
+            }
+            if output.is_json() {
+                predictions::extend_json(
+                    &mut finished.json,
+                    predictions::to_json(&predicted, extras),
+                );
+            }
+            continues = true;
+        }
+        Ok(Finished { notes: batches.notes().to_vec(), ..finished })
     }
 
     fn load(&self) -> Result<TableModel> {

@@ -10,6 +10,7 @@ use ml_pipeline::ml_core::{Settings, ensure, error};
 use ml_pipeline::{Error, ErrorKind, Result};
 
 use crate::args;
+use crate::format::{self, ContainerArgs};
 use crate::output::rules::Report;
 use crate::output::{Output, notice, progress};
 
@@ -118,8 +119,10 @@ struct RuleArgs {
 #[command(next_help_heading = "Reading")]
 struct FileArgs {
     /// The character between items [default: found among , ; | tab and space]
-    #[arg(long, value_name = "CHAR", value_parser = args::separator)]
+    #[arg(long, value_name = "CHAR", value_parser = format::separator)]
     separator: Option<u8>,
+    #[command(flatten)]
+    container: ContainerArgs,
     /// One basket a line, or a column of 0 and 1 for each item [default: found from the file]
     #[arg(long, value_name = "LAYOUT", conflicts_with = "order")]
     layout: Option<LayoutArg>,
@@ -233,14 +236,14 @@ impl Rules {
             (None, None) => None,
         };
         let reader = BasketReader::new().separator(file.separator).layout(layout);
+        let ContainerArgs { encoding, sheet } = &file.container;
+        let reader = reader.encoding(encoding.as_deref()).sheet(sheet.as_deref());
         let reader = reader.skip_lines(file.skip_lines).keep_spellings(file.keep_spellings);
         let list = progress::show("reading", |_| match args::is_stdin(path) {
             true => reader.read_from(std::io::stdin().lock(), "standard input"),
             false => reader.read(path),
         })?;
-        list.notes()
-            .iter()
-            .for_each(|note| notice(format_args!("{}: {note}", args::name_of(path))));
+        format::pass_on(list.notes(), path);
         Ok(list)
     }
 }

@@ -18,6 +18,8 @@ const BATCH: usize = 32 * PIECE;
 pub(crate) struct Extras<'a> {
     pub(crate) probabilities: bool,
     pub(crate) contributions: Option<&'a Contributions>,
+    /// Whether these rows follow others, and so need no header.
+    pub(crate) continues: bool,
 }
 
 /// One column of output.
@@ -85,9 +87,11 @@ pub(crate) fn write_csv(
         columns.extend(strided(values, names.iter().map(|name| format!("from_{name}")).collect()));
     }
 
-    let mut header = csv::Writer::from_writer(Vec::new());
-    header.write_record(columns.iter().map(|(name, _)| inert(name).into_owned()))?;
-    out.write_all(&header.into_inner().map_err(csv::IntoInnerError::into_error)?)?;
+    if !extras.continues {
+        let mut header = csv::Writer::from_writer(Vec::new());
+        header.write_record(columns.iter().map(|(name, _)| inert(name).into_owned()))?;
+        out.write_all(&header.into_inner().map_err(csv::IntoInnerError::into_error)?)?;
+    }
     for batch in (0..n_rows).step_by(BATCH) {
         let starts = (batch..n_rows.min(batch + BATCH)).into_par_iter().step_by(PIECE);
         let pieces = starts.map(|start| format_rows(&columns, start..n_rows.min(start + PIECE)));
@@ -158,4 +162,21 @@ pub(crate) fn to_json(predictions: &Predictions<'_>, extras: Extras<'_>) -> Valu
             json!({ "columns": columns, "base": base, "values": rows(values, columns.len()) });
     }
     object
+}
+
+/// Adds the rows of one result of [`to_json`] to those of another.
+pub(crate) fn extend_json(all: &mut Value, more: Value) {
+    const NOT_BY_ROW: [&str; 4] = ["classes", "names", "columns", "threshold"];
+    match (all, more) {
+        (Value::Object(all), Value::Object(more)) => {
+            for (key, more) in more.into_iter().filter(|(key, _)| !NOT_BY_ROW.contains(&&**key)) {
+                extend_json(all.entry(key).or_insert(Value::Null), more);
+            }
+        }
+        (Value::Array(all), Value::Array(more)) => all.extend(more),
+        (Value::Number(all), Value::Number(more)) if all.is_u64() => {
+            *all = (all.as_u64().unwrap_or(0) + more.as_u64().unwrap_or(0)).into();
+        }
+        (all, more) => *all = more,
+    }
 }

@@ -1,17 +1,29 @@
-//! One column: numbers or categories.
+//! One column: numbers, categories or dates.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use ml_core::{Result, bail};
 
+use crate::dates::{AMBIGUOUS, DateOrder, Evidence, Written};
 use crate::spelling::{self, DecimalMark};
 
-/// A named column of numbers, in which NaN is missing, or of categories.
+/// A named column of numbers, in which NaN is missing, or of categories. Dates are categories that
+/// also know their times.
 #[derive(Clone, Debug)]
 pub struct Column {
     name: String,
     values: Values,
+    dates: Option<Arc<Dates>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Dates {
+    /// The seconds since 1970 of each level.
+    pub(crate) times: Vec<f64>,
+    /// The order in which they were read, if it mattered.
+    pub(crate) order: Option<DateOrder>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,11 +68,91 @@ impl Column {
         values: Vec<f64>,
         as_written: Vec<(f64, String)>,
     ) -> Self {
-        Self { name, values: Values::Numbers { values, spellings: as_written.into() } }
+        Self { name, values: Values::Numbers { values, spellings: as_written.into() }, dates: None }
     }
 
     pub(crate) fn categories(name: String, categories: Categories) -> Self {
-        Self { name, values: Values::Categories(categories) }
+        Self { name, values: Values::Categories(categories), dates: None }
+    }
+
+    /// A column of dates, written in any form that a file may have; the empty string is missing.
+    pub fn dates(
+        name: impl Into<String>,
+        values: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Self> {
+        let column = Self::text(name, values);
+        match column.to_dates(None) {
+            Ok(dates) => Ok(dates.into_owned()),
+            Err((row, problem)) => {
+                bail!(Data, "row {row}, column {}: {problem}", spelling::quoted(&column.name))
+            }
+        }
+    }
+
+    /// `codes` index `spellings` and their `times`, of which NaN is missing.
+    pub(crate) fn spelled_dates(
+        name: &str,
+        codes: Vec<u32>,
+        spellings: &[impl AsRef<str>],
+        times: &[f64],
+        order: Option<DateOrder>,
+    ) -> Self {
+        let named = (times.iter().zip(spellings).enumerate())
+            .filter(|(_, (time, _))| !time.is_nan())
+            .map(|(code, (&time, text))| (time, text.as_ref().to_owned(), code));
+        let (categories, times) = Categories::sorted(codes, named.collect(), times.len());
+        Self {
+            dates: Some(Arc::new(Dates { times, order })),
+            ..Self::categories(name.into(), categories)
+        }
+    }
+
+    /// Whether it holds dates or times.
+    pub fn is_dates(&self) -> bool {
+        self.dates.is_some()
+    }
+
+    /// The seconds since 1970 of each row, NaN where missing, if it holds dates.
+    pub fn as_dates(&self) -> Option<Vec<f64>> {
+        let (times, categories) = (&self.dates.as_ref()?.times, self.to_categories());
+        let time = |&code: &u32| times.get(code as usize).copied().unwrap_or(f64::NAN);
+        Some(categories.codes.iter().map(time).collect())
+    }
+
+    /// The column as dates, with `usual` to settle their order; or the first row that is none, and why.
+    pub(crate) fn to_dates(
+        &self,
+        usual: Option<DateOrder>,
+    ) -> Result<Cow<'_, Self>, (usize, String)> {
+        if self.is_dates() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let categories = self.to_categories();
+        let (levels, counts) = (&categories.levels, categories.counts());
+        let is_used = |code: usize| counts[code] > 0 && !spelling::is_missing_number(&levels[code]);
+        let problem = |code: usize, problem: &str| {
+            let row = categories.codes.iter().take_while(|&&other| other as usize != code).count();
+            (row, format!("{} {problem}", spelling::quoted(&levels[code])))
+        };
+        let read = |code: usize| Written::of(&levels[code]).filter(|_| is_used(code));
+        let written: Vec<Option<Written>> = (0..levels.len()).map(read).collect();
+        let (order, shown) = match Evidence::of(&written, usual) {
+            Evidence::Indifferent(order) => (order, None),
+            Evidence::Shown(order) => (order, Some(order)),
+            Evidence::Ambiguous(code) => return Err(problem(code, AMBIGUOUS)),
+        };
+        let time = |code: usize| match written[code].and_then(|date| date.time(order)) {
+            None if is_used(code) => Err(problem(code, "is not a date")),
+            time => Ok(time.unwrap_or(f64::NAN)),
+        };
+        let times: Vec<f64> = (0..levels.len()).map(time).collect::<Result<_, _>>()?;
+        Ok(Cow::Owned(Self::spelled_dates(
+            &self.name,
+            categories.codes.clone(),
+            levels,
+            &times,
+            shown,
+        )))
     }
 
     /// The name.
@@ -127,7 +219,7 @@ impl Column {
         categories.codes.iter().enumerate().map(number).collect()
     }
 
-    pub(super) fn select(&self, rows: &[usize]) -> Self {
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
         let values = match &self.values {
             Values::Numbers { values, spellings } => Values::Numbers {
                 values: rows.iter().map(|&row| values[row]).collect(),
@@ -138,7 +230,7 @@ impl Column {
                 levels: levels.clone(),
             }),
         };
-        Self { name: self.name.clone(), values }
+        Self { name: self.name.clone(), values, dates: self.dates.clone() }
     }
 
     /// These rows and then those of `below`: as numbers if these are and those can be.
@@ -150,6 +242,19 @@ impl Column {
             return Self::spelled_numbers(name, [values, &*more].concat(), spellings.to_vec());
         }
         let (top, bottom) = (self.to_categories(), below.to_categories());
+        if let Some(dates) = &self.dates
+            && let Ok(below) = below.to_dates(dates.order)
+            && let Some(more) = &below.dates
+        {
+            // The same spelling may be another day in each file.
+            let times = [&*dates.times, &more.times].concat();
+            let spellings: Vec<String> =
+                times.iter().map(|&time| crate::dates::written(time)).collect();
+            let (bottom, n_above) = (below.to_categories(), dates.times.len() as u32);
+            let moved = bottom.codes.iter().map(|code| code.saturating_add(n_above));
+            let codes = top.codes.iter().copied().chain(moved).collect();
+            return Self::spelled_dates(&name, codes, &spellings, &times, dates.order);
+        }
         Self::text(name, top.iter().chain(bottom.iter()).map(Option::unwrap_or_default))
     }
 }
@@ -159,8 +264,8 @@ impl Categories {
     pub const MISSING: u32 = u32::MAX;
 
     /// `codes` index `levels`, which may repeat and come in any order. `None` is missing.
-    pub(crate) fn new(mut codes: Vec<u32>, levels: Vec<Option<String>>) -> Self {
-        let mut places = vec![Self::MISSING; levels.len()];
+    pub(crate) fn new(codes: Vec<u32>, levels: Vec<Option<String>>) -> Self {
+        let n_codes = levels.len();
         let mut named: Vec<(f64, String, usize)> = (levels.into_iter().enumerate())
             .filter_map(|(code, level)| Some((0.0, level?, code)))
             .collect();
@@ -168,16 +273,28 @@ impl Categories {
         if let Some(numbers) = numbers.collect::<Option<Vec<f64>>>() {
             named.iter_mut().zip(numbers).for_each(|(level, number)| level.0 = number);
         }
+        Self::sorted(codes, named, n_codes).0
+    }
+
+    /// From the key, the text and the code of each level; other codes are missing. Also gives the keys.
+    fn sorted(
+        mut codes: Vec<u32>,
+        mut named: Vec<(f64, String, usize)>,
+        n_codes: usize,
+    ) -> (Self, Vec<f64>) {
         named.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
-        let mut sorted = Vec::with_capacity(named.len());
-        for (_, level, code) in named {
-            if sorted.last() != Some(&level) {
-                sorted.push(level);
+        let (mut places, mut levels, mut keys) =
+            (vec![Self::MISSING; n_codes], Vec::new(), Vec::new());
+        for (key, level, code) in named {
+            if levels.last() != Some(&level) {
+                levels.push(level);
+                keys.push(key);
             }
-            places[code] = sorted.len() as u32 - 1;
+            places[code] = levels.len() as u32 - 1;
         }
-        codes.iter_mut().for_each(|code| *code = places[*code as usize]);
-        Self { codes, levels: sorted.into() }
+        let place = |code: u32| places.get(code as usize).copied().unwrap_or(Self::MISSING);
+        codes.iter_mut().for_each(|code| *code = place(*code));
+        (Self { codes, levels: levels.into() }, keys)
     }
 
     /// Each row's place in [`levels`](Self::levels), or [`MISSING`](Self::MISSING).
@@ -185,7 +302,7 @@ impl Categories {
         &self.codes
     }
 
-    /// The distinct values, in numeric order if all are numbers and otherwise sorted as text.
+    /// The distinct values, in order of number or of time, and otherwise sorted as text.
     /// After rows are selected, some may have none.
     pub fn levels(&self) -> &[String] {
         &self.levels

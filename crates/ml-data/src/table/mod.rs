@@ -48,12 +48,6 @@ impl Table {
         Ok(Self { n_rows: origin.lines.len(), origin: Some(origin), ..Self::new(columns)? })
     }
 
-    #[cfg(feature = "csv")]
-    pub(crate) fn noting(mut self, note: &str) -> Self {
-        self.origin.iter_mut().for_each(|origin| origin.notes.push(note.into()));
-        self
-    }
-
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.n_rows

@@ -2,18 +2,24 @@ use ml_data::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-fn read(file: impl AsRef<[u8]>) -> Table {
+pub(crate) fn read(file: impl AsRef<[u8]>) -> Table {
     Reader::new().read_from(file.as_ref(), "t.csv").unwrap()
 }
 
-fn error(file: impl AsRef<[u8]>) -> String {
+pub(crate) fn error(file: impl AsRef<[u8]>) -> String {
     Reader::new().read_from(file.as_ref(), "t.csv").unwrap_err().to_string()
 }
 
 /// Each column's name, type and values.
-fn contents(table: &Table) -> Vec<String> {
+pub(crate) fn contents(table: &Table) -> Vec<String> {
     let describe = |column: &Column| match column.as_numbers() {
         Some(values) => format!("{} {values:?}", column.name()),
+        None if column.is_dates() => {
+            let times = column.as_dates().unwrap().into_iter();
+            let dates =
+                times.map(|time| if time.is_nan() { "∅".into() } else { dates::written(time) });
+            format!("{} <{}>", column.name(), dates.collect::<Vec<String>>().join(", "))
+        }
         None => format!(
             "{} {:?}",
             column.name(),
@@ -58,6 +64,10 @@ fn every_ordinary_form_reads_as_the_clean_file() {
         with("-30", "30-").replace(",7,", ",700%,"),
         with(",,", ",n/A,"),
         with("7,true", "7,TRUE"),
+        with("7,true", "7,Yes"),
+        with("1200.5", "CHF 1'200.50").replace("-30", "-CHF 30"),
+        format!("{CLEAN}\nSource: the town halls\n\"Rents, by month\"\n"),
+        format!("{CLEAN},,\nSource: the town halls,,\n"),
         with("Orléans,-", "Orle\u{301}ans,-"),
     ];
     for text in texts {
@@ -77,7 +87,7 @@ fn every_ordinary_form_reads_as_the_clean_file() {
 #[test]
 fn a_marked_file_with_quoted_commas_reads_and_its_short_row_is_named() {
     let file = "\u{feff}t,note,y\r\n09:30,\"a,b\",1\r\n";
-    assert_eq!(contents(&read(file)), [r#"t ["09:30"]"#, r#"note ["a,b"]"#, "y [1.0]"]);
+    assert_eq!(contents(&read(file)), ["t <1970-01-01 09:30:00>", r#"note ["a,b"]"#, "y [1.0]"]);
     let message = error(format!("{file}10:00,2\r\n"));
     assert!(
         message.starts_with("t.csv: line 3: expected 3 fields, as in the header, got 2"),
@@ -97,11 +107,12 @@ fn bad_files_name_their_cause() {
         ("a,b\n1,\"x\n2,y\n3,z\n", "line 2: a field opens with a quote"),
         ("a,b\n1,\"x\n2,\"y\"\n3,z\n", "line 2: a field opens with a quote"),
         ("price\n1,5\n2,5\n", "line 2: expected 1 fields"),
-        ("a,a\n1,2\n", "two columns are named \"a\""),
         ("5.1,3.5,0\n4.9,3.0,1\n", "add a row of names"),
         ("a;b\n1.234;1\n2;2\n", "\"1.234\" could have a decimal mark or grouped thousands"),
         ("a;b\n1,5;1\n2,5;2\n3.5;3\n", "line 4, column \"a\": \"3.5\" has another decimal mark"),
-        ("PK\u{3}\u{4}", "save the table as CSV"),
+        ("PK\u{3}\u{4}", "not a workbook that can be read"),
+        ("a\0,\0b\0\n\0", "--encoding utf-16le"),
+        ("a,b,c\n1,2,3\n4\n", "line 3: expected 3 fields"),
     ] {
         assert!(error(file).contains(cause), "{file:?}: {}", error(file));
     }
@@ -173,6 +184,48 @@ fn unnamed_and_list_columns_read() {
     assert_eq!(contents(&read(",a\n0,5\n1,6\n")), ["unnamed 1 [0.0, 1.0]", "a [5.0, 6.0]"]);
     assert_eq!(contents(&read("id,tags\n1,a|b|c|d\n2,e|f|g|h\n"))[0], "id [1.0, 2.0]");
     assert_eq!(contents(&read("x\n1.5\n\n\"\"\n2\n")), ["x [1.5, NaN, 2.0]"]);
+}
+
+#[test]
+fn r_row_names_become_an_unnamed_column() {
+    let expected = ["unnamed 1 [1.0, 2.0, 3.0]", "a [5.0, 6.0, 7.0]", r#"b ["x", "y y", "∅"]"#];
+    let file = "\"a\" \"b\"\n\"1\" 5 \"x\"\n\"2\" 6 \"y y\"\n\"3\" 7 NA\n";
+    assert_eq!(contents(&read(file)), expected);
+    assert_eq!(contents(&read("a,b\n1,5,x\n2,6,y y\n3,7,NA\n")), expected);
+}
+
+#[test]
+fn columns_of_one_name_are_numbered_and_that_name_finds_neither() {
+    let file = "a,b,a\n1,2,3\n";
+    assert_eq!(contents(&read(file)), ["a (1) [1.0]", "b [2.0]", "a (2) [3.0]"]);
+    assert!(read(file).notes()[0].contains("several columns are named \"a\""));
+    assert!(read(file).column("a").is_err());
+    let without =
+        |name| contents(&Reader::new().drop([name]).read_from(file.as_bytes(), "t").unwrap());
+    assert_eq!(without("a"), ["b [2.0]"]);
+    assert_eq!(without("a (2)"), ["a (1) [1.0]", "b [2.0]"]);
+}
+
+#[test]
+fn the_user_can_name_missing_words_and_the_encoding() {
+    let reader = Reader::new().missing(["Unknown"]).encoding("windows-1250");
+    let table = reader.read_from(&b"n,w\n1,\xb3\nunknown,unknown\n2,x\n"[..], "t").unwrap();
+    assert_eq!(contents(&table), ["n [1.0, NaN, 2.0]", r#"w ["ł", "∅", "x"]"#]);
+    assert!(Reader::new().missing(["-999"]).read_from(&b"n\n1\n"[..], "t").is_err());
+    assert!(read(b"w\ncaf\xe9 cr\xe8me\n").notes()[0].contains("windows-1252"));
+}
+
+#[test]
+fn mixed_units_are_pointed_out() {
+    assert!(read("p,q\n$5,1\n€6,1\n").notes()[0].contains("\"$5\" on line 2 and \"€6\" on line 3"));
+    assert!(read("p,q\n5%,1\n15,1\n").notes()[0].contains("1% is read as 0.01"));
+    assert!(read("p,q\n5%,$1\n0,2\n").notes().is_empty());
+}
+
+#[test]
+fn totals_are_found_though_their_label_is_dropped() {
+    let file = "who,n\na,1\nb,2\nc,4\nTotal,7\n";
+    assert_eq!(Reader::new().drop(["who"]).read_from(file.as_bytes(), "t").unwrap().n_rows(), 3);
 }
 
 #[test]

@@ -8,8 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 use super::top::Top;
 use super::{BasketList, blank};
 use crate::Categories;
-use crate::read::rows::{Dialect, Rows, trim};
-use crate::read::{line_at, quotes};
+use crate::read::formats::csv::n_lines;
+use crate::read::formats::csv::quotes::{Cutter, Quoting};
+use crate::read::formats::csv::rows::{Dialect, Rows, trim};
 use crate::spelling::{self, quoted};
 
 const MIN_CHUNK_LEN: usize = 1 << 18;
@@ -42,20 +43,20 @@ pub(super) fn read(mut text: Vec<u8>, top: &Top, finds_preamble: bool) -> Result
     }));
 
     let chunk_len = (text.len() / (2 * rayon::current_num_threads())).max(MIN_CHUNK_LEN);
-    let mut cuts = quotes::cut(&mut text, top.separator, chunk_len)?;
-    cuts.starts.push(text.len());
-    let dialect =
-        Dialect { separator: top.separator, quoting: cuts.quoting || top.separator == b' ' };
-    let chunks: Vec<Chunk> = cuts
-        .starts
+    let (separator, mut quoting) = (top.separator, Quoting::Unseen);
+    let cutter =
+        Cutter { separator, chunk_len, first_line: 1, waits_for_quotes: false, has_ended: true };
+    let starts = cutter.cut(&mut text, &mut quoting)?;
+    let dialect = Dialect { separator, quoting: quoting == Quoting::Used || separator == b' ' };
+    let chunks: Vec<Chunk> = starts
         .par_windows(2)
         .map(|bounds| parse(&text[bounds[0]..bounds[1]], dialect, n_labels))
         .collect();
 
     let mut all = Chunk::default();
-    for (chunk, &start) in chunks.into_iter().zip(&cuts.starts) {
+    for (chunk, &start) in chunks.into_iter().zip(&starts) {
         if let Some(line) = chunk.open_quote {
-            let line = line_at(&text, start) + line - 1;
+            let line = n_lines(&text[..start]) + line as usize;
             bail!(
                 Data,
                 "line {line}: an item opens with a quote that is not closed on that line; close it, and double any quote inside"

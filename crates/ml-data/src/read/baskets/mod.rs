@@ -8,11 +8,12 @@ mod top;
 use std::io::Read;
 use std::path::Path;
 
-use ml_core::{Result, ensure, file};
+use ml_core::{Result, ensure};
 
 use self::top::Top;
+use super::input::Input;
 use super::typing::unify;
-use super::{Reader, decode};
+use super::{Reader, formats};
 use crate::spelling::quoted;
 use crate::{Categories, Column};
 
@@ -101,7 +102,7 @@ pub enum Layout {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct BasketReader {
-    separator: Option<u8>,
+    format: Reader,
     layout: Option<Layout>,
     skip_lines: Option<usize>,
     keep_spellings: bool,
@@ -115,7 +116,17 @@ impl BasketReader {
 
     /// Sets the ASCII character between items, in place of finding it among `,` `;` `|`, tab and space.
     pub fn separator(self, separator: impl Into<Option<u8>>) -> Self {
-        Self { separator: separator.into(), ..self }
+        Self { format: self.format.separator(separator), ..self }
+    }
+
+    /// Sets the encoding, as [`Reader::encoding`] does.
+    pub fn encoding<'a>(self, label: impl Into<Option<&'a str>>) -> Self {
+        Self { format: self.format.encoding(label), ..self }
+    }
+
+    /// Sets the sheet to read from a workbook, as [`Reader::sheet`] does.
+    pub fn sheet<'a>(self, name: impl Into<Option<&'a str>>) -> Self {
+        Self { format: self.format.sheet(name), ..self }
     }
 
     /// Sets the layout, in place of finding it.
@@ -137,18 +148,20 @@ impl BasketReader {
     /// Reads a file, gzipped or not.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<BasketList> {
         let path = path.as_ref();
-        self.parse(file::read(path)?, &path.display().to_string())
+        self.parse(Input::at(path)?, &path.display().to_string())
     }
 
     /// Reads from anything, such as standard input or bytes; `name` stands for it in messages.
     pub fn read_from(&self, input: impl Read, name: &str) -> Result<BasketList> {
-        self.parse(file::read_all(input, Path::new(name))?, name)
+        self.parse(Input::Stream(Box::new(input)), name)
     }
 
-    fn parse(&self, bytes: Vec<u8>, name: &str) -> Result<BasketList> {
-        let is_ascii = self.separator.is_none_or(|separator| separator.is_ascii());
+    fn parse(&self, input: Input<'_>, name: &str) -> Result<BasketList> {
+        let separator = self.format.separator;
+        let is_ascii = separator.is_none_or(|separator| separator.is_ascii());
         ensure!(is_ascii, Setting, "the separator must be an ASCII character");
-        let mut text = decode(bytes).map_err(|error| error.at(name))?;
+        let (mut text, notes) =
+            formats::as_text(&self.format, input).map_err(|error| error.at(name))?;
         let is_fenced = text.starts_with(b"```");
         ensure!(
             !is_fenced,
@@ -157,7 +170,7 @@ impl BasketReader {
         );
         let skipped = text.split_mut(|&byte| byte == b'\n').take(self.skip_lines.unwrap_or(0));
         skipped.for_each(blank);
-        let top = Top::new(&mut text, self.separator);
+        let top = Top::new(&mut text, separator);
         let layout = match &self.layout {
             Some(layout) => layout.clone(),
             None => {
@@ -166,7 +179,7 @@ impl BasketReader {
                 layout
             }
         };
-        let table = Reader::new().separator(self.separator.or(top.table_separator()));
+        let table = Reader::new().separator(separator.or(top.table_separator()));
         let (mut baskets, how) = match &layout {
             Layout::Lines => {
                 let baskets = lines::read(text, &top, self.skip_lines.is_none());
@@ -179,15 +192,19 @@ impl BasketReader {
                     quoted(order),
                     quoted(item)
                 );
-                (BasketList::from_long(&table.parse(text, name)?, order, item)?, Some(how))
+                (
+                    BasketList::from_long(&table.table(Input::memory(text), name)?, order, item)?,
+                    Some(how),
+                )
             }
             Layout::Flags => {
                 let how = "read as a table with a column for each item".into();
-                (BasketList::from_flags(&table.parse(text, name)?)?, Some(how))
+                (BasketList::from_flags(&table.table(Input::memory(text), name)?)?, Some(how))
             }
         };
+        baskets.notes.splice(..0, notes);
         baskets.notes.extend(how.filter(|_| self.layout.is_none()));
-        let baskets = if self.separator.is_none() { baskets.split_lists() } else { baskets };
+        let baskets = if separator.is_none() { baskets.split_lists() } else { baskets };
         Ok(if self.keep_spellings { baskets } else { baskets.unify() })
     }
 }

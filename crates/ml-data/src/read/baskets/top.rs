@@ -7,8 +7,8 @@ use ml_core::{Result, ensure};
 
 use super::Layout;
 use super::tables::flag;
-use crate::read::layout::{self, Row, SEPARATORS, top_rows};
-use crate::read::rows::Dialect;
+use crate::read::formats::csv::layout::{self, Row, SEPARATORS, top_rows};
+use crate::read::formats::csv::rows::Dialect;
 use crate::spelling::{self, listed};
 
 const SAMPLE_ROWS: usize = 500;

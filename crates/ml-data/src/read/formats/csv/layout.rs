@@ -1,19 +1,19 @@
 //! What the top of a file says: the separator, and which row holds the column names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ml_core::{Result, bail, ensure};
 use unicode_normalization::UnicodeNormalization;
 
-use super::MAX_COLUMNS;
 use super::rows::{Dialect, Rows, trim};
+use crate::read::limits::{MAX_COLUMNS, check_columns};
 use crate::spelling::{self, DecimalMark};
 
-pub(super) const SEPARATORS: [u8; 4] = *b",\t;|";
+pub(crate) const SEPARATORS: [u8; 4] = *b",\t;|";
 const SAMPLE_ROWS: usize = 100;
 
 /// The separator, and where the text starts after any `sep=` line that names it for Excel.
-pub(super) fn separator(text: &[u8]) -> (u8, usize) {
+pub(crate) fn separator(text: &[u8]) -> (u8, usize) {
     if let [b's', b'e', b'p', b'=', separator, b'\r' | b'\n', ..] = *text {
         return (separator, 5);
     }
@@ -32,37 +32,45 @@ pub(super) fn separator(text: &[u8]) -> (u8, usize) {
     if let [only] = *even {
         return (only, 0);
     }
+    // R's `write.table` puts spaces between quoted names.
+    let first_line = sample.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    if sample.starts_with(b"\"") && first_line.windows(3).any(|gap| gap == b"\" \"") {
+        return (b' ', 0);
+    }
     let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample).map(|found| found.dialect.delimiter);
     let sniffed = sniffed.ok().filter(|separator| SEPARATORS.contains(separator));
     (sniffed.or_else(|| present.next()).unwrap_or(b','), 0)
 }
 
 /// The row of column names.
-pub(super) struct Header {
+#[derive(Default)]
+pub(crate) struct Header {
     /// The names as written; some may be empty.
-    pub(super) cells: Vec<String>,
-    pub(super) line: u32,
+    pub(crate) cells: Vec<String>,
+    line: u32,
     /// The byte after it.
-    pub(super) end: usize,
+    pub(crate) end: usize,
     /// The number of rows with text above it.
-    pub(super) n_titles: usize,
+    n_titles: usize,
     /// Whether a row of dashes, as a rule or for units, follows and counts as part of it.
-    pub(super) has_dashes: bool,
+    has_dashes: bool,
+    /// Whether the rows start with a field that it lacks.
+    has_row_names: bool,
     /// The number of fields in the first row below it.
-    pub(super) first_row_len: usize,
+    pub(crate) first_row_len: usize,
     /// Whether a row equal to it is a repeat, as in joined files, and cannot be data.
-    pub(super) may_repeat: bool,
+    pub(crate) may_repeat: bool,
 }
 
-pub(super) struct Row {
-    pub(super) cells: Vec<String>,
-    pub(super) line: u32,
-    pub(super) end: usize,
-    pub(super) after_gap: bool,
+pub(crate) struct Row {
+    pub(crate) cells: Vec<String>,
+    pub(crate) line: u32,
+    pub(crate) end: usize,
+    pub(crate) after_gap: bool,
 }
 
 impl Row {
-    pub(super) fn filled(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn filled(&self) -> impl Iterator<Item = &String> {
         self.cells.iter().filter(|cell| !cell.is_empty())
     }
 
@@ -71,7 +79,7 @@ impl Row {
     }
 }
 
-pub(super) fn top_rows(text: &[u8], dialect: Dialect, most: usize) -> Vec<Row> {
+pub(crate) fn top_rows(text: &[u8], dialect: Dialect, most: usize) -> Vec<Row> {
     let (mut reader, mut rows) = (Rows::new(text, dialect), Vec::<Row>::new());
     while rows.len() < most && reader.advance() {
         if !reader.is_empty() {
@@ -89,7 +97,7 @@ pub(super) fn top_rows(text: &[u8], dialect: Dialect, most: usize) -> Vec<Row> {
 }
 
 impl Header {
-    pub(super) fn find(text: &[u8], dialect: Dialect) -> Result<Self> {
+    pub(crate) fn find(text: &[u8], dialect: Dialect) -> Result<Self> {
         let mut rows = top_rows(text, dialect, SAMPLE_ROWS);
         ensure!(
             !rows.is_empty(),
@@ -97,18 +105,17 @@ impl Header {
             "the file is empty; expected column names and rows below them"
         );
         let n_titles = count_titles(&rows);
-        let is_dashes = |row: &&Row| row.filled().all(|cell| cell.bytes().all(|byte| byte == b'-'));
+        let is_dashes = |row: &&Row| {
+            row.filled().all(|cell| cell.trim_matches(':').bytes().all(|byte| byte == b'-'))
+        };
         let dashes_end = rows.get(n_titles + 1).filter(is_dashes).map(|row| row.end);
         let has_dashes = dashes_end.is_some();
         let first_row = rows.get(n_titles + 1 + usize::from(has_dashes));
         let first_row_len = first_row.map_or(0, |row| row.cells.len());
-        let row = rows.swap_remove(n_titles);
+        let has_row_names = has_row_names(&rows[n_titles..], dialect);
+        let mut row = rows.swap_remove(n_titles);
         let line = row.line;
-        ensure!(
-            row.cells.len() <= MAX_COLUMNS,
-            Limit,
-            "line {line} has more than the limit of {MAX_COLUMNS} columns"
-        );
+        check_columns(row.cells.len())?;
         // Years, wavelengths and positions make rising names.
         let numbers = row.numbers();
         if numbers.len() == row.filled().count() && !numbers.is_sorted_by(|a, b| a < b) {
@@ -119,17 +126,73 @@ impl Header {
         }
         let may_repeat = row.filled().count() > numbers.len().max(1);
         let end = dashes_end.unwrap_or(row.end);
-        Ok(Self { cells: row.cells, line, end, n_titles, has_dashes, first_row_len, may_repeat })
+        if has_row_names {
+            row.cells.insert(0, String::new());
+        }
+        let cells = row.cells;
+        Ok(Self {
+            cells,
+            line,
+            end,
+            n_titles,
+            has_dashes,
+            has_row_names,
+            first_row_len,
+            may_repeat,
+        })
     }
 
-    /// The names, with `unnamed 1` for a first column that has none.
-    pub(super) fn names(&self) -> Vec<String> {
-        let name = |(col, cell): (usize, &String)| match cell.is_empty() {
-            true => format!("unnamed {}", col + 1),
-            false => cell.clone(),
-        };
-        self.cells.iter().enumerate().map(name).collect()
+    /// What was skipped or assumed to find it.
+    pub(crate) fn notes(&self) -> impl Iterator<Item = String> + use<> {
+        let line = self.line;
+        let notes = [
+            (self.n_titles > 0, format!("skipped the text above the column names on line {line}")),
+            (self.has_dashes, "skipped the dashes below the column names".into()),
+            (
+                self.has_row_names,
+                "the first field of each row has no name, and names the row".into(),
+            ),
+        ];
+        notes.into_iter().filter_map(|(applies, note)| applies.then_some(note))
     }
+}
+
+/// Whether the rows below the first have one more field, which names them, as R's `write.table` has it.
+fn has_row_names(rows: &[Row], dialect: Dialect) -> bool {
+    let [header, rows @ ..] = rows else { return false };
+    let width = header.cells.len();
+    let names: BTreeSet<&String> = rows.iter().map(|row| &row.cells[0]).collect();
+    let count_up =
+        (1..).zip(rows).all(|(number, row): (u32, _)| row.cells[0] == number.to_string());
+    // Between commas, the extra field is more likely the decimals of a number.
+    (count_up || dialect.separator != b',')
+        && width >= 2
+        && names.len() == rows.len().max(3)
+        && rows.iter().all(|row| row.cells.len() == width + 1)
+        && rows.iter().any(|row| !row.cells[width].is_empty())
+}
+
+/// The length of the rows above a footer: remarks of one cell each, set apart by an empty row.
+pub(crate) fn above_footer(body: &[u8], separator: u8, width: usize) -> Option<usize> {
+    let (mut end, mut has_remarks, mut start) = (body.len(), false, None);
+    for line in body.rsplit(|&byte| byte == b'\n').take(20) {
+        let rows = top_rows(line, Dialect { separator, quoting: true }, 2);
+        // With its quotes in pairs, a line cannot be the end of a longer field.
+        let is_remark = |row: &Row| {
+            line.iter().filter(|&&byte| byte == b'"').count() % 2 == 0
+                && row.cells[1..].iter().all(String::is_empty)
+                && row.numbers().is_empty()
+                && (width > 2 || row.cells.len() < width)
+        };
+        match &*rows {
+            [] if has_remarks => start = Some((end + 1).min(body.len())),
+            [] => {}
+            [row] if is_remark(row) => has_remarks = true,
+            _ => return start,
+        }
+        end = end.saturating_sub(line.len() + 1);
+    }
+    None
 }
 
 /// How many rows at the top are titles, comments or export details: much emptier than the table,

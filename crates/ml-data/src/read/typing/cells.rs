@@ -12,7 +12,18 @@ pub(super) const MAX_SPELLINGS: usize = 128;
 /// Or at this many, if some have a fraction and so are unlikely to be labels.
 const MAX_FRACTION_SPELLINGS: usize = 24;
 
-pub(super) enum Cells {
+/// How to hold a column's cells at first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// In a dictionary, whatever they are.
+    Spelled,
+    /// In a dictionary, until they prove to be many plain numbers.
+    Either,
+    /// As numbers.
+    Plain,
+}
+
+pub(crate) enum Cells {
     Coded(Dictionary),
     Plain(Vec<f64>, Marks),
     /// Many plain numbers and something else, so the column must be read again as `Coded`.
@@ -21,7 +32,7 @@ pub(super) enum Cells {
 
 /// What the points and the commas in a column of plain numbers show.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Marks {
+pub(crate) struct Marks {
     pub(super) point: Role,
     pub(super) comma: Role,
 }
@@ -86,7 +97,7 @@ impl Marks {
 }
 
 #[derive(Default)]
-pub(super) struct Dictionary {
+pub(crate) struct Dictionary {
     pub(super) codes: Vec<u32>,
     known: HashMap<Box<str>, u32>,
     may_be_plain: bool,
@@ -116,17 +127,54 @@ impl Dictionary {
             *self.known.entry(text).or_insert(next)
         };
         let codes: Vec<u32> = spellings.into_iter().map(recode).collect();
+        self.may_be_plain &= below.may_be_plain;
         self.codes.extend(below.codes.iter().map(|&code| codes[code as usize]));
     }
 }
 
 impl Cells {
-    pub(super) fn new(may_be_plain: bool) -> Self {
-        Self::Coded(Dictionary { may_be_plain, ..Dictionary::default() })
+    pub(crate) fn new(form: Form) -> Self {
+        match form {
+            Form::Plain => Self::Plain(Vec::new(), Marks::default()),
+            _ => Self::Coded(Dictionary {
+                may_be_plain: form == Form::Either,
+                ..Dictionary::default()
+            }),
+        }
+    }
+
+    pub(crate) fn missing(n_rows: usize) -> Self {
+        let mut cells = Self::new(Form::Either);
+        (0..n_rows).for_each(|_| cells.push(""));
+        cells
+    }
+
+    /// The form that suits the cells below these.
+    pub(crate) fn form(&self) -> Form {
+        match self {
+            Self::Coded(Dictionary { may_be_plain: true, .. }) => Form::Either,
+            Self::Coded(_) => Form::Spelled,
+            Self::Plain(..) | Self::Irregular => Form::Plain,
+        }
+    }
+
+    /// Adds a number from a format that has types.
+    #[cfg(feature = "parquet")]
+    #[inline]
+    pub(crate) fn push_number(&mut self, number: f64) {
+        if let Self::Coded(dictionary @ Dictionary { may_be_plain: true, .. }) = self
+            && let Some((values, marks)) = dictionary.to_plain()
+        {
+            *self = Self::Plain(values, marks);
+        }
+        match self {
+            Self::Plain(values, _) if !number.is_infinite() => values.push(number),
+            _ => self.push(&number.to_string()),
+        }
     }
 
     #[inline]
-    pub(super) fn push(&mut self, text: &str) {
+    pub(crate) fn push(&mut self, text: &str) {
         match self {
             Self::Plain(values, marks) => match marks.read(text) {
                 Some(value) => values.push(value),
@@ -158,28 +206,28 @@ impl Cells {
         }
     }
 
-    /// One column from its parts in each chunk, which have `n_rows` rows in all.
-    pub(super) fn join(parts: Vec<Self>, n_rows: usize) -> Self {
-        if parts.iter().all(|part| matches!(part, Self::Coded(_))) {
-            let mut all = Dictionary { codes: Vec::with_capacity(n_rows), ..Dictionary::default() };
-            for part in parts {
-                if let Self::Coded(part) = part {
-                    all.append(part);
-                }
+    /// Adds the cells `below` these.
+    pub(crate) fn append(&mut self, below: Self) {
+        *self = match (std::mem::replace(self, Self::Irregular), below) {
+            (Self::Coded(mut above), Self::Coded(below)) => {
+                above.append(below);
+                Self::Coded(above)
             }
-            return Self::Coded(all);
+            (above, below) => {
+                let Some((mut values, above)) = above.into_plain() else { return };
+                let Some((more, below)) = below.into_plain() else { return };
+                values.extend(more);
+                let (point, comma) = (above.point.max(below.point), above.comma.max(below.comma));
+                Self::Plain(values, Marks { point, comma })
+            }
+        };
+    }
+
+    fn into_plain(self) -> Option<(Vec<f64>, Marks)> {
+        match self {
+            Self::Plain(values, marks) => Some((values, marks)),
+            Self::Coded(dictionary) => dictionary.to_plain(),
+            Self::Irregular => None,
         }
-        let (mut all, mut seen) = (Vec::with_capacity(n_rows), Marks::default());
-        for part in parts {
-            let plain = match part {
-                Self::Plain(values, marks) => Some((values, marks)),
-                Self::Coded(dictionary) => dictionary.to_plain(),
-                Self::Irregular => None,
-            };
-            let Some((values, marks)) = plain else { return Self::Irregular };
-            all.extend(values);
-            seen = Marks { point: seen.point.max(marks.point), comma: seen.comma.max(marks.comma) };
-        }
-        Self::Plain(all, seen)
     }
 }

@@ -1,22 +1,22 @@
-//! The CSV parser, with true line numbers.
+//! The CSV parser, with true line numbers, and its writer.
 
 use csv::{ReaderBuilder, StringRecord};
 
 #[derive(Clone, Copy)]
-pub(super) struct Dialect {
-    pub(super) separator: u8,
-    pub(super) quoting: bool,
+pub(crate) struct Dialect {
+    pub(crate) separator: u8,
+    pub(crate) quoting: bool,
 }
 
 /// The rows of some UTF-8 text, one at a time.
-pub(super) struct Rows<'a> {
+pub(crate) struct Rows<'a> {
     text: &'a [u8],
     reader: csv::Reader<&'a [u8]>,
     fields: StringRecord,
 }
 
 impl<'a> Rows<'a> {
-    pub(super) fn new(text: &'a [u8], dialect: Dialect) -> Self {
+    pub(crate) fn new(text: &'a [u8], dialect: Dialect) -> Self {
         let mut builder = ReaderBuilder::new();
         builder.has_headers(false).flexible(true).buffer_capacity(1 << 16);
         builder.delimiter(dialect.separator).quoting(dialect.quoting);
@@ -24,20 +24,20 @@ impl<'a> Rows<'a> {
     }
 
     /// Moves to the next row, if there is one.
-    pub(super) fn advance(&mut self) -> bool {
+    pub(crate) fn advance(&mut self) -> bool {
         self.reader.read_record(&mut self.fields).expect("UTF-8 in memory, cut at ASCII separators")
     }
 
-    pub(super) fn fields(&self) -> &StringRecord {
+    pub(crate) fn fields(&self) -> &StringRecord {
         &self.fields
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.fields.iter().all(|field| trim(field).is_empty())
     }
 
     /// The line on which the row starts, from 1. The parser's own is before any blank lines.
-    pub(super) fn line(&self) -> u32 {
+    pub(crate) fn line(&self) -> u32 {
         let Some(start) = self.fields.position() else { return 1 };
         let blank =
             self.text[start.byte() as usize..].iter().take_while(|b| matches!(b, b'\r' | b'\n'));
@@ -45,19 +45,38 @@ impl<'a> Rows<'a> {
     }
 
     /// The number of bytes read so far.
-    pub(super) fn end(&self) -> usize {
+    pub(crate) fn end(&self) -> usize {
         self.reader.position().byte() as usize
     }
 
     /// The number of line ends read so far.
-    pub(super) fn n_lines(&self) -> u32 {
+    pub(crate) fn n_lines(&self) -> u32 {
         self.reader.position().line() as u32 - 1
+    }
+}
+
+/// CSV in memory, with rows of any length.
+pub(crate) struct Writer(csv::Writer<Vec<u8>>);
+
+impl Default for Writer {
+    fn default() -> Self {
+        Self(csv::WriterBuilder::new().flexible(true).from_writer(Vec::new()))
+    }
+}
+
+impl Writer {
+    pub(crate) fn row(&mut self, cells: impl IntoIterator<Item: AsRef<[u8]>>) {
+        self.0.write_record(cells).expect("memory takes any row");
+    }
+
+    pub(crate) fn finish(self) -> Vec<u8> {
+        self.0.into_inner().expect("memory takes any row")
     }
 }
 
 /// A field without its padding.
 #[inline]
-pub(super) fn trim(field: &str) -> &str {
+pub(crate) fn trim(field: &str) -> &str {
     let bytes = field.as_bytes();
     if bytes.first().is_some_and(u8::is_ascii_graphic)
         && bytes.last().is_some_and(u8::is_ascii_graphic)

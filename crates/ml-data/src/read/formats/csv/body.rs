@@ -1,0 +1,99 @@
+//! The rows below the header, parsed a chunk at a time on all threads.
+
+use ml_core::{Result, bail};
+use rayon::prelude::*;
+
+use super::layout::Header;
+use super::rows::{Dialect, Rows, trim};
+use crate::read::formats::{Parsed, Wanted};
+use crate::read::limits::line_below;
+use crate::read::totals;
+use crate::spelling::quoted;
+
+pub(super) struct Body<'a> {
+    pub(super) chunks: Vec<&'a [u8]>,
+    pub(super) first_line: u32,
+    pub(super) dialect: Dialect,
+    pub(super) header: &'a Header,
+}
+
+/// A row that does not fit the header.
+struct Ragged {
+    line: u32,
+    len: usize,
+    start: String,
+}
+
+impl Body<'_> {
+    pub(super) fn parse(&self, wanted: &[Wanted]) -> Result<Vec<Parsed>> {
+        let chunks: Vec<_> =
+            self.chunks.par_iter().map(|text| self.parse_chunk(text, wanted)).collect();
+        let (mut all, mut n_above) = (Vec::new(), self.first_line - 1);
+        for chunk in chunks {
+            let (mut chunk, n_lines) = match chunk {
+                Ok(chunk) => chunk,
+                Err(Ragged { line, len, start }) => {
+                    let (line, expected) =
+                        (line_below(n_above, line as usize)?, self.header.cells.len());
+                    let fix = match len < expected {
+                        true => "complete or remove it",
+                        false => "quote any value that holds the separator",
+                    };
+                    bail!(
+                        Data,
+                        "line {line}: expected {expected} fields, as in the header, got {len} in \
+                         {start}; {fix}"
+                    );
+                }
+            };
+            let next = line_below(n_above, n_lines as usize + 1)? - 1;
+            chunk.lines.iter_mut().for_each(|line| *line += n_above);
+            n_above = next;
+            all.push(chunk);
+        }
+        Ok(all)
+    }
+
+    /// The rows, with their lines counted from the start of `text`, and the number of its line ends.
+    fn parse_chunk(&self, text: &[u8], wanted: &[Wanted]) -> Result<(Parsed, u32), Ragged> {
+        let names = &self.header.cells;
+        let n_named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let (mut chunk, mut last_row) = (Parsed::new(wanted), 0..0);
+        let mut rows = Rows::new(text, self.dialect);
+        while let start = rows.end()
+            && rows.advance()
+        {
+            let fields = rows.fields();
+            // A lone column has no separator to show a missing value, so programs write it as `""`.
+            if rows.is_empty() && !(names.len() == 1 && fields.len() == 1 && fields[0].is_empty()) {
+                chunk.n_bare_rows += usize::from(fields.len() > 1);
+                continue;
+            }
+            let fits = (n_named..=names.len()).contains(&fields.len())
+                // Some programs end each row, but not the header, with a separator.
+                || (fields.len() > names.len()
+                    && fields.len() == self.header.first_row_len
+                    && fields.iter().skip(names.len()).all(|field| trim(field).is_empty()));
+            if !fits {
+                let separator = char::from(self.dialect.separator).to_string();
+                let start = quoted(&fields.iter().take(40).collect::<Vec<_>>().join(&separator));
+                return Err(Ragged { line: rows.line(), len: fields.len(), start });
+            }
+            if self.header.may_repeat
+                && fields.iter().zip(names).all(|(field, name)| trim(field) == name)
+            {
+                chunk.n_repeated_headers += 1;
+                continue;
+            }
+            for (cells, &(col, _)) in chunk.columns.iter_mut().zip(wanted) {
+                cells.push(fields.get(col).map_or("", trim));
+            }
+            chunk.lines.push(rows.line());
+            last_row = start..rows.end();
+        }
+        let mut last = Rows::new(&text[last_row], self.dialect);
+        chunk.ends_in_total =
+            last.advance() && last.fields().iter().map(trim).any(totals::is_label);
+        Ok((chunk, rows.n_lines()))
+    }
+}

@@ -1,0 +1,247 @@
+//! Parquet files. A nested field is the column `a.b`; lists cannot be read.
+
+use std::fs::File;
+use std::ops::Range;
+use std::path::Path;
+
+use ml_core::{Result, bail, ensure, file};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
+use parquet::errors::ParquetError;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+use rayon::prelude::*;
+
+use super::csv::rows::trim;
+use super::{Parsed, Source, Wanted, guarded};
+use crate::dates;
+use crate::read::limits::{check_cells, check_columns, line_below};
+use crate::read::typing::{Cells, Form};
+use crate::spelling::quoted;
+
+const KIND: &str = "a Parquet file";
+/// The size of a streamed window.
+const WINDOW_CELLS: usize = 1 << 22;
+
+pub(super) struct Parquet {
+    file: Box<dyn FileReader>,
+    /// Handles to a file on disk share one position, so its columns take turns.
+    is_on_disk: bool,
+    is_streamed: bool,
+    names: Vec<String>,
+    group_lens: Vec<usize>,
+    /// The window: a row group, some of its rows, and the number of rows in the groups above it.
+    group: usize,
+    rows: Range<usize>,
+    n_above: usize,
+}
+
+/// One value, after its logical type is applied.
+enum Value<'a> {
+    Whole(i128),
+    Number(f64),
+    Text(&'a str),
+    Written(String),
+}
+
+impl Parquet {
+    pub(super) fn on_disk(path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(file::failure)?;
+        Self::new(Box::new(guarded(KIND, || SerializedFileReader::new(file))?), true, true)
+    }
+
+    pub(super) fn in_memory(bytes: Vec<u8>, is_streamed: bool) -> Result<Self> {
+        let file = guarded(KIND, || SerializedFileReader::new(bytes::Bytes::from(bytes)))?;
+        Self::new(Box::new(file), false, is_streamed)
+    }
+
+    fn new(file: Box<dyn FileReader>, is_on_disk: bool, is_streamed: bool) -> Result<Self> {
+        let schema = file.metadata().file_metadata().schema_descr();
+        check_columns(schema.num_columns())?;
+        let name = |(col, column): (usize, &std::sync::Arc<ColumnDescriptor>)| match column
+            .max_rep_level()
+        {
+            0 => column.path().string(),
+            _ => schema.get_column_root(col).name().into(),
+        };
+        let names = schema.columns().iter().enumerate().map(name).collect();
+        let groups = file.metadata().row_groups().iter();
+        let group_lens = groups.map(|group| group.num_rows().max(0) as usize).collect();
+        Ok(Self {
+            file,
+            is_on_disk,
+            is_streamed,
+            names,
+            group_lens,
+            group: 0,
+            rows: 0..0,
+            n_above: 0,
+        })
+    }
+
+    fn group_len(&self) -> usize {
+        self.group_lens.get(self.group).copied().unwrap_or(0)
+    }
+
+    fn column(&self, (col, form): Wanted) -> Result<Cells> {
+        let column = self.file.metadata().file_metadata().schema_descr().column(col);
+        let name = quoted(&self.names[col]);
+        let is_half = column.logical_type_ref() == Some(&LogicalType::Float16);
+        if column.max_rep_level() > 0 || is_half {
+            let what = if is_half { "16-bit floats" } else { "lists" };
+            bail!(Unsupported, "column {name} holds {what}; leave it out (--drop)");
+        }
+        let mut cells = Cells::new(form);
+        let mut push = |value: Option<Value<'_>>| match value {
+            None => cells.push(""),
+            Some(Value::Whole(whole)) if form == Form::Spelled => cells.push(&whole.to_string()),
+            Some(Value::Whole(whole)) => cells.push_number(whole as f64),
+            Some(Value::Number(number)) => cells.push_number(number),
+            Some(Value::Text(text)) => cells.push(trim(text)),
+            Some(Value::Written(text)) => cells.push(&text),
+        };
+        let (rows, column) = (self.rows.clone(), &*column);
+        let n_read = guarded(KIND, || {
+            macro_rules! visit {
+                ($reader:expr, |$stored:ident| $value:expr) => {
+                    visit($reader, column, rows, |stored| push(stored.map(|$stored| $value)))
+                };
+            }
+            match self.file.get_row_group(self.group)?.get_column_reader(col)? {
+                ColumnReader::BoolColumnReader(reader) => {
+                    visit!(reader, |flag| Value::Text(if *flag { "true" } else { "false" }))
+                }
+                ColumnReader::Int32ColumnReader(reader) => {
+                    visit!(reader, |stored| integer((*stored).into(), column))
+                }
+                ColumnReader::Int64ColumnReader(reader) => {
+                    visit!(reader, |stored| integer((*stored).into(), column))
+                }
+                ColumnReader::Int96ColumnReader(reader) => {
+                    visit!(reader, |time| Value::Written(dates::written(
+                        time.to_millis() as f64 / 1e3
+                    )))
+                }
+                ColumnReader::FloatColumnReader(reader) => {
+                    visit!(reader, |number| Value::Number((*number).into()))
+                }
+                ColumnReader::DoubleColumnReader(reader) => {
+                    visit!(reader, |number| Value::Number(*number))
+                }
+                ColumnReader::ByteArrayColumnReader(reader) => {
+                    visit!(reader, |stored| bytes(stored.data(), column))
+                }
+                ColumnReader::FixedLenByteArrayColumnReader(reader) => {
+                    visit!(reader, |stored| bytes(stored.data(), column))
+                }
+            }
+        })?;
+        ensure!(n_read == self.rows.len(), Data, "the file is damaged: column {name} ends early");
+        Ok(cells)
+    }
+}
+
+impl Source for Parquet {
+    fn advance(&mut self) -> Result<()> {
+        if self.rows.end == self.group_len() && self.group + 1 < self.group_lens.len() {
+            (self.n_above, self.group, self.rows) =
+                (self.n_above + self.rows.end, self.group + 1, 0..0);
+        }
+        let len =
+            if self.is_streamed { WINDOW_CELLS / self.names.len().max(1) } else { usize::MAX };
+        self.rows = self.rows.end..self.group_len().min(self.rows.end.saturating_add(len));
+        Ok(())
+    }
+
+    fn has_ended(&self) -> bool {
+        self.rows.end == self.group_len() && self.group + 1 >= self.group_lens.len()
+    }
+
+    fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    fn parse(&self, wanted: &[Wanted]) -> Result<Vec<Parsed>> {
+        if !self.is_streamed {
+            let n_rows = self.group_lens.iter().fold(0, |sum: usize, &len| sum.saturating_add(len));
+            check_cells(n_rows, wanted.len())?;
+        }
+        if self.rows.is_empty() {
+            return Ok(vec![Parsed::new(wanted)]);
+        }
+        let turns = wanted.par_iter().with_min_len(if self.is_on_disk { usize::MAX } else { 1 });
+        let columns: Vec<Result<Cells>> = turns.map(|&wanted| self.column(wanted)).collect();
+        let columns = columns.into_iter().collect::<Result<_>>()?;
+        let first = line_below(1, self.n_above + self.rows.start)?;
+        let lines = (first..line_below(first, self.rows.len())?).collect();
+        Ok(vec![Parsed { columns, lines, ..Parsed::default() }])
+    }
+
+    fn take_notes(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// Visits the value of each of `rows`, and says how many there were.
+fn visit<T: DataType>(
+    mut reader: ColumnReaderImpl<T>,
+    column: &ColumnDescriptor,
+    rows: Range<usize>,
+    mut visit: impl FnMut(Option<&T::T>),
+) -> Result<usize, ParquetError> {
+    reader.skip_records(rows.start)?;
+    let (mut depths, mut values, mut n_read) = (Vec::new(), Vec::new(), 0);
+    loop {
+        let most = (rows.len() - n_read).min(4096);
+        let (n_rows, ..) = reader.read_records(most, Some(&mut depths), None, &mut values)?;
+        if n_rows == 0 {
+            return Ok(n_read);
+        }
+        // A column that is never null stores no depths.
+        depths.resize(n_rows, 0);
+        let mut present = values.iter();
+        for depth in depths.drain(..) {
+            visit(if depth == column.max_def_level() { present.next() } else { None });
+        }
+        values.clear();
+        n_read += n_rows;
+    }
+}
+
+fn integer(stored: i128, column: &ColumnDescriptor) -> Value<'static> {
+    use ConvertedType as C;
+    let moment = |per_second: f64| dates::written(stored as f64 / per_second);
+    let clock = |per_second: f64| {
+        let text = dates::written(stored as f64 / per_second);
+        text.split_once(' ').map_or("00:00:00", |(_, clock)| clock).to_owned()
+    };
+    match (column.converted_type(), column.logical_type_ref()) {
+        (C::DECIMAL, _) => Value::Written(format!("{stored}e-{}", column.type_scale())),
+        (C::UINT_32, _) => Value::Whole((stored as u32).into()),
+        (C::UINT_64, _) => Value::Whole((stored as u64).into()),
+        (C::DATE, _) => Value::Written(dates::written(stored as f64 * 86_400.0)),
+        (_, Some(LogicalType::Timestamp(time))) => Value::Written(moment(per_second(&time.unit))),
+        (_, Some(LogicalType::Time(time))) => Value::Written(clock(per_second(&time.unit))),
+        (C::TIMESTAMP_MILLIS, _) => Value::Written(moment(1e3)),
+        (C::TIMESTAMP_MICROS, _) => Value::Written(moment(1e6)),
+        _ => Value::Whole(stored),
+    }
+}
+
+fn per_second(unit: &TimeUnit) -> f64 {
+    match unit {
+        TimeUnit::MILLIS => 1e3,
+        TimeUnit::MICROS => 1e6,
+        TimeUnit::NANOS => 1e9,
+    }
+}
+
+fn bytes<'a>(stored: &'a [u8], column: &ColumnDescriptor) -> Value<'a> {
+    if column.converted_type() == ConvertedType::DECIMAL {
+        let sign = stored.first().map_or(0, |&first| -i128::from(first >> 7));
+        return integer(stored.iter().fold(sign, |sum, &byte| sum << 8 | i128::from(byte)), column);
+    }
+    let hex = |_| Value::Written(stored.iter().map(|byte| format!("{byte:02x}")).collect());
+    str::from_utf8(stored).map_or_else(hex, Value::Text)
+}
