@@ -35,7 +35,7 @@ pub use task::Task;
 pub use {
     ml_assoc as assoc, ml_bandit as bandit, ml_bayes as bayes, ml_cluster as cluster,
     ml_data as data, ml_ensemble as ensemble, ml_eval as eval, ml_linear as linear,
-    ml_neighbors as neighbors, ml_svm as svm, ml_tree as tree,
+    ml_neighbors as neighbors, ml_nlp as nlp, ml_svm as svm, ml_tree as tree,
 };
 
 /// What most programs need, with the settings of every model: `use ml_pipeline::prelude::*`.

@@ -10,6 +10,7 @@ mod predict;
 mod reduce;
 mod rules;
 mod test;
+mod text;
 mod train;
 
 use crate::output::Output;
@@ -36,6 +37,9 @@ pub(crate) enum Command {
     Rules(Box<rules::Rules>),
     /// Try policies that learn which option pays best, on a table of rewards
     Bandit(Box<bandit::Bandit>),
+    /// Take text apart: tokens, stems, lemmas, tags, entities and more
+    #[command(subcommand)]
+    Text(text::Text),
     /// List the models, or the settings of one
     Models(models::Models),
 }
@@ -53,6 +57,7 @@ impl Command {
             Self::Outliers(command) => command.run(output),
             Self::Rules(command) => command.run(output),
             Self::Bandit(command) => command.run(output),
+            Self::Text(command) => command.run(output),
             Self::Models(command) => command.run(output),
         }
     }

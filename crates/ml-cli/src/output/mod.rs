@@ -2,6 +2,7 @@
 
 pub(crate) mod bandit;
 pub(crate) mod clusters;
+pub(crate) mod documents;
 pub(crate) mod fitted;
 pub(crate) mod predictions;
 pub(crate) mod progress;

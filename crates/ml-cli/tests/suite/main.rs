@@ -9,6 +9,7 @@ mod predict;
 mod rules;
 mod statistics;
 mod train;
+mod words;
 
 use std::path::PathBuf;
 

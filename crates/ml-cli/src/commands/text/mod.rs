@@ -1,0 +1,38 @@
+//! `ml text`: its subcommands, and how they read a file of text.
+
+mod words;
+
+use std::path::Path;
+
+use ml_pipeline::{Reader, Result};
+
+use crate::args::is_stdin;
+use crate::output::Output;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Text {
+    /// Split each line into words, numbers, addresses and marks
+    Tokens(words::Tokens),
+    /// Split each line into sentences
+    Sentences(words::Sentences),
+    /// Cut the endings off each line's words
+    Stems(words::Stems),
+}
+
+impl Text {
+    pub(crate) fn run(self, output: &mut Output) -> anyhow::Result<()> {
+        match self {
+            Self::Tokens(command) => command.run(output),
+            Self::Sentences(command) => command.run(output),
+            Self::Stems(command) => command.run(output),
+        }
+    }
+}
+
+/// Reads a file, or standard input for `-`, gzipped or not and in any encoding.
+fn read_text(path: &Path) -> Result<String> {
+    match is_stdin(path) {
+        true => Reader::new().read_text_from(std::io::stdin().lock(), "standard input"),
+        false => Reader::new().read_text(path),
+    }
+}
