@@ -3,7 +3,7 @@
 //! A new row is as likely to rank anywhere among the calibration rows' errors, so a quantile of
 //! those bounds its own, whatever the model.
 
-use ml_core::{Result, ensure, settings};
+use ml_core::{Result, bail, ensure, settings};
 use serde::{Deserialize, Serialize};
 
 use crate::{Predicted, Truth};
@@ -21,6 +21,16 @@ pub struct Conformal {
     pub bound: f64,
     /// The number of rows that it was calibrated on.
     pub n_rows: usize,
+}
+
+/// How intervals or label sets did on some rows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The share of them that hold the truth.
+    pub share: f64,
+    /// The width of an interval, or the mean number of labels in a set.
+    pub size: f64,
 }
 
 impl Conformal {
@@ -42,7 +52,7 @@ impl Conformal {
             below >= coverage * total * ROUNDING
         });
         let Some(&(error, _)) = quantile else {
-            ml_core::bail!(
+            bail!(
                 Data,
                 "a coverage of {coverage} needs at least {least} calibration rows{}, got {n_rows}",
                 if truth.weights().is_some() { " of equal weight, or more of unequal" } else { "" }
@@ -66,29 +76,25 @@ impl Conformal {
     /// The classes that a classifier's scores for one row leave possible, likeliest first.
     /// The likeliest is always among them.
     pub fn label_set(&self, scores: &[f64]) -> Vec<usize> {
-        let least = self.least_score(scores);
+        let least = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max).min(self.bound);
         let mut classes: Vec<usize> = (0..scores.len()).filter(|&c| scores[c] >= least).collect();
         classes.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
         classes
     }
 
-    /// The share of the rows whose interval or set holds the truth, and the mean width or size.
-    pub fn check(&self, truth: &Truth, predicted: &Predicted) -> Result<(f64, f64)> {
+    /// How the intervals or the sets do on rows whose truth is known.
+    pub fn check(&self, truth: &Truth, predicted: &Predicted) -> Result<Coverage> {
         truth.check(predicted)?;
         let mean = |value: &dyn Fn(usize) -> f64| {
             ml_core::scores::weighted_mean(truth.n_rows(), truth.weights(), value)
         };
         let Some(classes) = truth.classes() else {
             let holds = |row| f64::from(error(truth, predicted, row) <= self.bound);
-            return Ok((mean(&holds), 2.0 * self.bound));
+            return Ok(Coverage { share: mean(&holds), size: 2.0 * self.bound });
         };
         let set = |row| self.label_set(predicted.row(row));
         let holds = |row| f64::from(set(row).contains(&(classes.codes()[row] as usize)));
-        Ok((mean(&holds), mean(&|row| set(row).len() as f64)))
-    }
-
-    fn least_score(&self, scores: &[f64]) -> f64 {
-        scores.iter().copied().fold(f64::NEG_INFINITY, f64::max).min(self.bound)
+        Ok(Coverage { share: mean(&holds), size: mean(&|row| set(row).len() as f64) })
     }
 }
 

@@ -8,7 +8,7 @@ mod metrics;
 mod scoring;
 mod validation;
 
-pub use conformal::Conformal;
+pub use conformal::{Conformal, Coverage};
 pub use inspection::{Dependence, Importance, Importances, PartialDependence, Permutation, Probe};
 pub use matrices::{Predicts, Supervision};
 pub use metrics::{

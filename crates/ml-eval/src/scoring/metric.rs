@@ -88,6 +88,14 @@ impl Metric {
         !matches!(self, Self::R2 | Self::Rmse | Self::Mae)
     }
 
+    /// Whether it judges one class against the rest.
+    pub fn is_of_one_class(self) -> bool {
+        matches!(
+            self,
+            Self::Precision | Self::Recall | Self::F1 | Self::RocAuc | Self::AveragePrecision
+        )
+    }
+
     /// False for losses and errors.
     pub fn higher_is_better(self) -> bool {
         !matches!(self, Self::LogLoss | Self::Rmse | Self::Mae)

@@ -68,6 +68,18 @@ pub struct Validated {
     pub predicted: Predicted,
 }
 
+impl Validated {
+    /// Every metric that the predictions allow, on all the tested rows together.
+    pub fn metrics(&self) -> Result<Vec<(Metric, Option<f64>)>> {
+        let applies = |metric: &Metric| {
+            metric.judges_classes() == self.truth.classes().is_some()
+                && (*metric != Metric::LogLoss || self.predicted.are_probabilities)
+        };
+        let score = |metric: Metric| Ok((metric, metric.score(&self.truth, &self.predicted)?));
+        Metric::all().filter(applies).map(score).collect()
+    }
+}
+
 impl Default for CrossValidation {
     fn default() -> Self {
         let (folds, context) = (Folds::Stratified, Context::new());
@@ -115,6 +127,19 @@ impl CrossValidation {
     pub fn partitions(&self, truth: &Truth) -> Result<Vec<Partition>> {
         settings::between("the number of folds", self.n_folds, 2, MAX_FOLDS)?;
         self.folds.deal(truth, &truth.counted_rows(), self.n_folds, self.seed)
+    }
+
+    /// The folds in words, as `5 stratified folds`.
+    pub fn describe(&self, truth: &Truth) -> String {
+        let k = self.n_folds;
+        match &self.folds {
+            Folds::Stratified if truth.classes().is_some() => format!("{k} stratified folds"),
+            Folds::Stratified | Folds::Shuffled => format!("{k} folds"),
+            Folds::Grouped(_) => format!("{k} grouped folds"),
+            Folds::Ordered | Folds::Timed(_) => format!("{k} time-ordered folds"),
+            Folds::GroupedBy(column) => format!("{k} folds grouped by {column}"),
+            Folds::TimedBy(column) => format!("{k} folds ordered by {column}"),
+        }
     }
 
     /// Cross-validates an experiment. For a matrix, see [`run`](Self::run).

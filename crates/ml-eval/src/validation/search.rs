@@ -82,6 +82,11 @@ impl Search {
         self
     }
 
+    /// Varies each of several settings.
+    pub fn vary_all(self, settings: impl IntoIterator<Item = (impl AsRef<str>, Choices)>) -> Self {
+        settings.into_iter().fold(self, |search, (key, choices)| search.vary(key.as_ref(), choices))
+    }
+
     /// Starts on few rows, and gives three times as many to the best third in each round.
     pub fn halving(self, halving: bool) -> Self {
         Self { halving, ..self }

@@ -13,7 +13,7 @@ fn coverage<P: Predicts>(model: &P, answer: impl Fn(&f64) -> P::Value) -> Result
         let (x, y) = simulated(129, seed);
         let y: Vec<_> = y.iter().map(&answer).collect();
         let conformal = Conformal::calibrate(model, &x[..29], &y[..29], 0.9)?;
-        sum += conformal.check(&model.truth(&y[29..])?, &model.predicted(x[29..].into())?)?.0;
+        sum += conformal.check(&model.truth(&y[29..])?, &model.predicted(x[29..].into())?)?.share;
     }
     Ok(sum / 400.0)
 }
