@@ -4,7 +4,7 @@
 use std::f64::consts::TAU;
 
 use ml_core::simd::{self, f64x8, prelude::*};
-use ml_core::{Features, Moments, scratch};
+use ml_core::{Features, Moments, Result, ensure, scratch};
 
 use crate::tally::Tally;
 
@@ -46,11 +46,20 @@ pub(crate) struct Gaussians {
 
 impl Gaussians {
     /// `numbers` holds each column and its place among the tally's moments.
-    pub(crate) fn new(tally: &Tally, numbers: &[(usize, usize)], smoothing: f64) -> Self {
+    pub(crate) fn new(tally: &Tally, numbers: &[(usize, usize)], smoothing: f64) -> Result<Self> {
         let pool =
             |at| tally.classes.iter().fold(Moments::default(), |m, c| m.merge(c.moments(at)));
         let mut varying: Vec<_> = numbers.iter().map(|&(col, at)| (col, at, pool(at))).collect();
-        varying.retain(|(.., pooled)| (pooled.variance() * smoothing).is_normal());
+        let varies = |pooled: &Moments| (pooled.variance() * smoothing).is_normal();
+        for &(col, at, pooled) in varying.iter().filter(|(.., pooled)| !varies(pooled)) {
+            let is_alike = |own: Moments| own.weight == 0.0 || own.mean == pooled.mean;
+            ensure!(
+                pooled.squares.is_finite() && tally.classes.iter().all(|c| is_alike(c.moments(at))),
+                Numerical,
+                "the variance of column {col} is too large or too small to hold; rescale the column"
+            );
+        }
+        varying.retain(|(.., pooled)| varies(pooled));
         let n_lines = varying.len().div_ceil(8);
         let mut normals = vec![Normal::<[f64; 8]>::default(); tally.classes.len() * n_lines];
         for (class, normals) in tally.classes.iter().zip(normals.chunks_mut(n_lines.max(1))) {
@@ -83,7 +92,7 @@ impl Gaussians {
                 all.of_zeros.iter_mut().zip(&terms).for_each(|(sum, term)| *sum += term);
             }
         }
-        all
+        Ok(all)
     }
 
     pub(crate) fn normal(&self, class: usize, place: usize) -> Normal<f64> {

@@ -49,7 +49,7 @@ impl Scorer {
             log_prior: prior.iter().map(log).collect(),
             prior,
             counts: tally.roles.contains(&Role::Count).then(|| Counts::new(settings, tally)),
-            gaussians: Gaussians::new(tally, &numbers, settings.var_smoothing),
+            gaussians: Gaussians::new(tally, &numbers, settings.var_smoothing)?,
             tables,
         })
     }

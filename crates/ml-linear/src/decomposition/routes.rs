@@ -57,6 +57,24 @@ fn truncated(mut spectrum: Spectrum, count: usize) -> Spectrum {
 
 impl Request<'_> {
     pub(super) fn solve(&self) -> Result<Found> {
+        let found = self.by_best_route()?;
+        let mut has_spread = false;
+        if found.squares.iter().all(|&square| square < f64::MIN_POSITIVE / f64::EPSILON) {
+            for row in self.x.counted_rows() {
+                self.x.for_each_in_row(row, |col, value| {
+                    has_spread |= value != found.centres.get(col).copied().unwrap_or(0.0);
+                });
+            }
+        }
+        ensure!(
+            !has_spread,
+            Numerical,
+            "the values are so small that their squares underflow; rescale the columns"
+        );
+        Ok(found)
+    }
+
+    fn by_best_route(&self) -> Result<Found> {
         let (x, count) = (self.x, self.count);
         let side = x.n_rows().min(x.n_cols());
         let most = if x.is_sparse() { MAX_SPARSE } else { MAX_DENSE };
