@@ -34,7 +34,7 @@ pub(crate) struct ContainerArgs {
     /// The text's encoding, as windows-1250 [default: found from the bytes]
     #[arg(long, value_name = "NAME")]
     pub(crate) encoding: Option<String>,
-    /// The sheet of a workbook [default: the first that is not empty]
+    /// The sheet of a workbook [default: the first that holds a table]
     #[arg(long, value_name = "NAME")]
     pub(crate) sheet: Option<String>,
 }

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod format;
+mod memory;
 mod output;
 
 use std::io;

@@ -77,7 +77,7 @@ impl Reader {
         Self { encoding: label.into().map(Into::into), ..self }
     }
 
-    /// Sets the sheet to read from a workbook, in place of the first that is not empty.
+    /// Sets the sheet to read from a workbook, in place of the first that holds a table.
     pub fn sheet<'a>(self, name: impl Into<Option<&'a str>>) -> Self {
         Self { sheet: name.into().map(Into::into), ..self }
     }

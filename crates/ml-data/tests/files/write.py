@@ -37,7 +37,8 @@ types = {
 pq.write_table(pa.table(types), HERE / "types.parquet", write_statistics=False, store_schema=False)
 
 book = openpyxl.Workbook()
-book.active.title = "Empty"
+book.active.title = "Cover"
+book.active["A1"] = "Exported by a program"
 sheet = book.create_sheet("Rents")
 sheet["B1"] = "Rents in 2024"
 for col, (name, values) in enumerate(RENTS.items(), 2):

@@ -59,7 +59,7 @@ fn a_workbook_names_its_sheets_and_rows() {
     assert_eq!(contents(&sheet("faults").unwrap())[0], "Price in EUR [1.234, 2.0, 3.0, NaN]");
     assert_eq!(sheet("Far").unwrap_err().kind(), ml_core::ErrorKind::Limit);
     assert!(
-        sheet("Costs").unwrap_err().to_string().contains("the sheets are \"Empty\", \"Rents\"")
+        sheet("Costs").unwrap_err().to_string().contains("the sheets are \"Cover\", \"Rents\"")
     );
     let strict = Reader::new().sheet("Faults").read("tests/files/rents.xlsx").unwrap_err();
     assert!(
@@ -88,6 +88,8 @@ fn json_nests_by_name_and_its_faults_have_a_line() {
     let table = read("{\"a\": {\"b\": 1.234}, \"c\": [1, 2]}\r\n{}\r\n");
     assert_eq!(contents(&table), ["a.b [1.234, NaN]", r#"c ["[1,2]", "∅"]"#]);
     assert!(error("{\"a\": 1}\n\n{\"a\": }\n").contains("line 3: expected one JSON object"));
+    let table = read("// by Python\n{\"a\": NaN, \"b\": \"\\\" NaN\"}\n");
+    assert_eq!(contents(&table), ["a [NaN]", r#"b ["\" NaN"]"#]);
     assert!(error("{\"a\": 1}\n7\n").contains("line 2: expected one JSON object"));
     assert!(error("[\n {\"a\": 1}]").contains("save it as JSON Lines"));
     let scattered: String = (0..9000).map(|n| format!("{{\"k{n}\": 1}}\n")).collect();

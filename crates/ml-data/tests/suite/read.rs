@@ -65,6 +65,7 @@ fn every_ordinary_form_reads_as_the_clean_file() {
         with(",,", ",n/A,"),
         with("7,true", "7,TRUE"),
         with("7,true", "7,Yes"),
+        format!("```csv\n{CLEAN}```\n"),
         with("1200.5", "CHF 1'200.50").replace("-30", "-CHF 30"),
         format!("{CLEAN}\nSource: the town halls\n\"Rents, by month\"\n"),
         format!("{CLEAN},,\nSource: the town halls,,\n"),

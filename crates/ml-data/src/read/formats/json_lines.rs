@@ -1,5 +1,6 @@
 //! JSON Lines: one object a line. A key is a column, `a.b` if nested, and an absent one is missing.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use foldhash::HashMap;
@@ -29,7 +30,8 @@ pub(super) struct JsonLines<'a> {
 
 /// Whether text starts as JSON Lines do. One list of all the objects is refused.
 pub(super) fn is_json(text: &[u8]) -> Result<bool> {
-    let mut start = text.iter().filter(|byte| !byte.is_ascii_whitespace());
+    let lines = text.split(|&byte| byte == b'\n').filter(|line| !is_aside(line));
+    let mut start = lines.flatten().filter(|byte| !byte.is_ascii_whitespace());
     let start = [start.next(), start.next()];
     ensure!(
         start != [Some(&b'['), Some(&b'{')],
@@ -37,6 +39,11 @@ pub(super) fn is_json(text: &[u8]) -> Result<bool> {
         "this is one JSON list; save it as JSON Lines, with one object a line"
     );
     Ok(matches!(start, [Some(b'{'), Some(b'"' | b'}')]))
+}
+
+/// Whether a line is empty, a comment or the fence of a Markdown code block.
+fn is_aside(line: &[u8]) -> bool {
+    matches!(line.trim_ascii(), [] | [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..])
 }
 
 /// Text whose every line is a JSON list, as rows of CSV.
@@ -64,7 +71,7 @@ impl<'a> JsonLines<'a> {
         let chunks = self.bounds.par_windows(2).map(|pair| {
             let lines = text[pair[0].0..pair[1].0].split(|&byte| byte == b'\n');
             let numbered = (pair[0].1..=u32::MAX).zip(lines);
-            work(&mut numbered.filter(|(_, line)| !line.trim_ascii().is_empty()))
+            work(&mut numbered.filter(|(_, line)| !is_aside(line)))
         });
         // Collected in two steps, so that the error is the first line's on any number of threads.
         chunks.collect::<Vec<_>>().into_iter().collect()
@@ -161,13 +168,33 @@ type Visit<'a> = dyn FnMut(&str, fmt::Arguments<'_>) + 'a;
 
 /// Visits the name and the text of each value in the object on a line.
 fn leaves(number: u32, line: &[u8], visit: &mut Visit<'_>) -> Result<()> {
-    let mut parser = serde_json::Deserializer::from_slice(line);
+    let line = without_nan(line);
+    let mut parser = serde_json::Deserializer::from_slice(&line);
     let leaves = Leaves { path: &mut String::new(), visit };
     let parsed = de::Deserializer::deserialize_map(&mut parser, leaves).and_then(|()| parser.end());
     parsed.map_err(|cause| {
         let cause = cause.to_string().replace("line 1 column", "character");
         error!(Data, "line {number}: expected one JSON object on each line: {cause}")
     })
+}
+
+/// With `null` for each `NaN` outside a string: Python writes those, though JSON has none.
+fn without_nan(line: &[u8]) -> Cow<'_, [u8]> {
+    if !memchr::memchr_iter(b'N', line).any(|at| line[at..].starts_with(b"NaN")) {
+        return line.into();
+    }
+    let (mut mended, mut rest, mut in_string) = (Vec::new(), line, false);
+    loop {
+        let (len, new): (usize, &[u8]) = match rest {
+            [] => return mended.into(),
+            [b'\\', _, ..] => (2, &rest[..2]),
+            [b'N', b'a', b'N', ..] if !in_string => (3, b"null"),
+            _ => (1, &rest[..1]),
+        };
+        in_string ^= new == b"\"";
+        mended.extend(new);
+        rest = &rest[len..];
+    }
 }
 
 struct Leaves<'a, 'v> {
@@ -192,7 +219,7 @@ impl<'de> DeserializeSeed<'de> for Leaves<'_, '_> {
 
 /// A key, borrowed unless it has escapes.
 #[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] std::borrow::Cow<'a, str>);
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de> Visitor<'de> for Leaves<'_, '_> {
     type Value = ();

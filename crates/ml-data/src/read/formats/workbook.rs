@@ -28,7 +28,7 @@ pub(super) fn open(bytes: &[u8], name: Option<&str>) -> Result<Csv<'static>> {
 }
 
 impl Sheet {
-    /// The sheet called `name`, or else the first visible one that is not empty.
+    /// The sheet called `name`, or else the first visible one that holds a table.
     pub(super) fn read(bytes: &[u8], name: Option<&str>) -> Result<Self> {
         let archive = zip::ZipArchive::new(Cursor::new(bytes)).ok();
         let unpacked = archive.and_then(|archive| archive.decompressed_size()).unwrap_or(0);
@@ -50,16 +50,23 @@ impl Sheet {
                 &names[place..=place]
             }
         };
+        let mut chosen = None;
         for candidate in candidates {
             let cells = guarded(KIND, || cells(&mut book, candidate))?;
-            if !cells.is_empty() {
-                let note = (candidates.len() > 1).then(|| {
-                    format!("read sheet {} of {all} (--sheet chooses)", quoted(candidate))
-                });
-                return Self::of(cells, note);
+            // A cover has a few lines of one cell each.
+            let is_table =
+                cells.chunk_by(|a, b| a.0.0 == b.0.0).filter(|row| row.len() > 1).count() > 1
+                    || cells.len() > 20;
+            if is_table || (chosen.is_none() && !cells.is_empty()) {
+                chosen = Some((candidate, cells));
+            }
+            if is_table {
+                break;
             }
         }
-        Err(error!(Data, "the sheet is empty"))
+        let (name, cells) = chosen.ok_or_else(|| error!(Data, "the sheet is empty"))?;
+        let note = format!("read sheet {} of {all} (--sheet chooses)", quoted(name));
+        Self::of(cells, (candidates.len() > 1).then_some(note))
     }
 
     fn of(mut cells: Vec<Cell>, note: Option<String>) -> Result<Self> {

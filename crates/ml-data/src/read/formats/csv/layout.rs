@@ -172,7 +172,8 @@ fn has_row_names(rows: &[Row], dialect: Dialect) -> bool {
         && rows.iter().any(|row| !row.cells[width].is_empty())
 }
 
-/// The length of the rows above a footer: remarks of one cell each, set apart by an empty row.
+/// The length of the rows above a footer: remarks of one cell each, set apart by an empty row
+/// or marked as a comment or a fence.
 pub(crate) fn above_footer(body: &[u8], separator: u8, width: usize) -> Option<usize> {
     let (mut end, mut has_remarks, mut start) = (body.len(), false, None);
     for line in body.rsplit(|&byte| byte == b'\n').take(20) {
@@ -187,6 +188,14 @@ pub(crate) fn above_footer(body: &[u8], separator: u8, width: usize) -> Option<u
         match &*rows {
             [] if has_remarks => start = Some((end + 1).min(body.len())),
             [] => {}
+            [row]
+                if row.cells.len() == 1
+                    && width > 1
+                    && row.cells[0].starts_with(['#', '`'])
+                    && is_remark(row) =>
+            {
+                (has_remarks, start) = (true, Some(end - line.len()));
+            }
             [row] if is_remark(row) => has_remarks = true,
             _ => return start,
         }
