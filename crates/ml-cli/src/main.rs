@@ -3,7 +3,6 @@
 mod args;
 mod commands;
 mod format;
-mod memory;
 mod output;
 
 use std::io;
