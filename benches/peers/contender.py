@@ -12,14 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from harness import conda
 from harness.data import Data
 from harness.rows import rows_of
 
 
 def versions() -> dict[str, str]:
-    """The packages above the line `# Support` of the requirements that this process has loaded."""
+    """The loaded peers: conda-forge's, and those above `# Support` of the requirements."""
     pinned = Path(__file__).with_name("requirements.txt").read_text().split("# Support")[0]
-    loaded = {}
+    loaded = {name: sys.modules[name].__version__ for name in conda.MODULES if name in sys.modules}
     for name, version in re.findall(r"^([\w-]+)==([\w.]+)", pinned, re.MULTILINE):
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
             record = importlib.metadata.distribution(name).read_text("RECORD") or ""

@@ -9,7 +9,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-from harness import report
+from harness import conda, report
 from harness.data import DATA_VARIABLE, ROOT, Absent
 from harness.measure import Result, measure
 from harness.rows import Row, families, rows_of
@@ -83,9 +83,14 @@ def build(family: str) -> str:
 
 def contenders(family: str, row: Row, only: list[str] | None) -> dict[str, list[str]]:
     """The command of each contender, ours first."""
-    serve = [sys.executable, str(Path(__file__).with_name("contender.py")), family, row.name]
-    names = [name for name in ["ml", *row.named_peers()] if not only or name in only]
-    return {name: [build(family)] if name == "ml" else [*serve, name] for name in names}
+    peers = row.named_peers()
+
+    def serve(name: str) -> list[str]:
+        python = conda.interpreter() if peers[name] in conda.PEERS else sys.executable
+        return [python, str(Path(__file__).with_name("contender.py")), family, row.name, name]
+
+    names = [name for name in ["ml", *peers] if not only or name in only]
+    return {name: [build(family)] if name == "ml" else serve(name) for name in names}
 
 
 def race(row: Row, commands: dict[str, list[str]], runs: int | None) -> list[Result]:
@@ -119,11 +124,10 @@ def main() -> None:
             continue
         try:
             row.input.folder()
+            if commands := contenders(family, row, options.only):
+                ready.append((row, commands))
         except Absent as reason:
             print(f"{row.name}: skipped: {reason}")
-            continue
-        if commands := contenders(family, row, options.only):
-            ready.append((row, commands))
     if options.prepare:
         return
 

@@ -1,5 +1,6 @@
 """What a family needs to describe its rows."""
 
+from .conda import from_conda
 from .data import Absent, Data, Input, real_file, recipe
 from .quality import ACCURACY, R2, Quality, digits, objective
 from .rows import THREADS, Job, Peer, Row, Settings, fit_predict
@@ -18,6 +19,7 @@ __all__ = [
     "Settings",
     "digits",
     "fit_predict",
+    "from_conda",
     "objective",
     "real_file",
     "recipe",

@@ -20,7 +20,7 @@ PARTS = ("x", "y", "x_test", "y_test")
 
 
 class Absent(Exception):
-    """A real data set is not on this machine."""
+    """A real data set, or a tool that a row needs, is not on this machine."""
 
 
 def real_file(name: str, published: str) -> Path:
