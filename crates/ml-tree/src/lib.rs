@@ -31,7 +31,7 @@ pub use single::{
     TreeClassifier, TreeClassifierModel, TreeModel, TreeRegressor, TreeRegressorModel,
 };
 pub use task::{Classification, Regression, Task};
-pub use tree::{Explanations, Names, Rules};
+pub use tree::{Explanations, Names, RuleNode, Rules};
 
 #[cfg(doctest)]
 mod manual {

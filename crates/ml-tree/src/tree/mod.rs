@@ -11,7 +11,7 @@ mod walk;
 use std::hint::select_unpredictable;
 
 use ml_core::bytemuck;
-pub use rules::{Names, Rules};
+pub use rules::{Names, RuleNode, Rules};
 pub use shap::Explanations;
 pub(crate) use sum::TreeSum;
 

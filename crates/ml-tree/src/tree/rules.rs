@@ -43,6 +43,22 @@ pub struct Rules<'a> {
     max_depth: usize,
 }
 
+/// One node of a tree, in words.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RuleNode {
+    /// The number of tests above it.
+    pub depth: usize,
+    /// The test that leads to it; the root has none.
+    pub condition: Option<String>,
+    /// What it would predict as a leaf.
+    pub outcome: String,
+    /// The commonest class in it, if the tree classifies.
+    pub class: Option<usize>,
+    /// False if the tree splits it further.
+    pub is_leaf: bool,
+}
+
 impl<'a> Rules<'a> {
     pub(crate) fn new(tree: &'a Tree, names: &Names, classifies: bool) -> Self {
         Self { tree, names: names.clone(), classifies, max_depth: usize::MAX }
@@ -52,6 +68,49 @@ impl<'a> Rules<'a> {
     #[must_use]
     pub fn max_depth(self, max_depth: usize) -> Self {
         Self { max_depth, ..self }
+    }
+
+    /// The root and the nodes under the first `n_levels` of tests, each ahead of its branches, to draw.
+    /// Each level takes a pass over the tree.
+    pub fn top(&self, n_levels: usize) -> Vec<RuleNode> {
+        let (mut nodes, mut pending) = (Vec::new(), vec![(self.tree.root(), None, None, 0)]);
+        while let Some((child, condition, weight, depth)) = pending.pop() {
+            let (values, weight) = self.mean_below(child, weight);
+            let (outcome, is_leaf) = (self.outcome(&values, weight), child.as_split().is_none());
+            let class = self.classifies.then(|| argmax(&values));
+            nodes.push(RuleNode { depth, condition, outcome, class, is_leaf });
+            if let Some(split) = child.as_split().filter(|_| depth < n_levels) {
+                let branch = self.tree.branch(split);
+                for (side, condition) in self.conditions(&branch).into_iter().enumerate().rev() {
+                    let (child, weight) = (branch.children[side], branch.weights[side]);
+                    pending.push((child, Some(condition), Some(weight), depth + 1));
+                }
+            }
+        }
+        nodes
+    }
+
+    /// The mean of the leaves under a node, and their weight. That of a lone root is not known.
+    fn mean_below(&self, node: Child, weight: Option<f64>) -> (Vec<f64>, Option<f64>) {
+        let Some(split) = node.as_split() else {
+            return (self.tree.leaf_values(node).into(), weight);
+        };
+        let total: f64 = self.tree.branch(split).weights.iter().sum();
+        let (mut means, mut pending) = (Vec::new(), vec![(node, total)]);
+        while let Some((child, weight)) = pending.pop() {
+            if let Some(split) = child.as_split() {
+                let branch = self.tree.branch(split);
+                pending.extend(branch.children.into_iter().zip(branch.weights));
+            } else {
+                let values = self.tree.leaf_values(child);
+                means.resize(values.len(), 0.0);
+                means
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(mean, value)| *mean += weight / total * value);
+            }
+        }
+        (means, Some(total))
     }
 
     /// The conditions of the left and the right child.
@@ -86,8 +145,7 @@ impl<'a> Rules<'a> {
         }
     }
 
-    fn outcome(&self, leaf: Child, weight: Option<f64>) -> String {
-        let values = self.tree.leaf_values(leaf);
+    fn outcome(&self, values: &[f64], weight: Option<f64>) -> String {
         let rows = weight.map(rows);
         if !self.classifies {
             let rows = rows.map(|rows| format!(" ({rows})")).unwrap_or_default();
@@ -103,7 +161,11 @@ impl<'a> Rules<'a> {
 impl Display for Rules<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if self.tree.splits.is_empty() {
-            return writeln!(f, "always {}", self.outcome(self.tree.root(), None));
+            return writeln!(
+                f,
+                "always {}",
+                self.outcome(self.tree.leaf_values(self.tree.root()), None)
+            );
         }
         let mut pending = vec![(0, 1, 0), (0, 0, 0)];
         while let Some((split, side, depth)) = pending.pop() {
@@ -115,7 +177,9 @@ impl Display for Rules<'_> {
             }
             write!(f, "{}", self.conditions(&branch)[side])?;
             match child.as_split() {
-                None => writeln!(f, ": {}", self.outcome(child, Some(weight)))?,
+                None => {
+                    writeln!(f, ": {}", self.outcome(self.tree.leaf_values(child), Some(weight)))?
+                }
                 Some(_) if depth + 1 >= self.max_depth => writeln!(f, ": ... ({})", rows(weight))?,
                 Some(child) => {
                     pending.extend([(child, 1, depth + 1), (child, 0, depth + 1)]);

@@ -98,6 +98,10 @@ kg > 5.5 or missing: dog (100% of 3 rows)
 ";
     assert_eq!(tree.rules(&names).to_string(), expected);
     assert!(tree.rules(&names).max_depth(1).to_string().starts_with("kg <= 5.5: ... (4 rows)\n"));
+    let top = tree.rules(&names).top(1);
+    let outcomes: Vec<_> = top.iter().map(|node| (node.outcome.as_str(), node.is_leaf)).collect();
+    assert_eq!(outcomes[1..], [("cat (75% of 4 rows)", false), ("dog (100% of 3 rows)", true)]);
+    assert!(top[0].outcome.ends_with("(43% of 7 rows)") && top[0].condition.is_none());
 }
 
 #[test]
