@@ -108,12 +108,20 @@ impl Search {
     #[inline]
     fn allowed_cuts(&mut self, query: &Query<'_>) -> Option<Span> {
         let Span { mut low, mut high } = query.span;
-        if self.min_samples_leaf > 1 {
-            let (least, keys) = (self.min_samples_leaf, &mut self.spare_keys);
-            keys.clear();
-            keys.extend_from_slice(query.keys);
-            let (_, &mut nth, above) = keys.select_nth_unstable(least - 1);
-            (low, high) = (nth, *above.select_nth_unstable(above.len() - least).1);
+        let (least, keys) = (self.min_samples_leaf, &mut self.spare_keys);
+        if least > 1 {
+            // Counting is far quicker than selecting, and settles most columns of few values.
+            let count = |end| query.keys.iter().map(|&key| u32::from(key == end)).sum::<u32>();
+            let [n_lowest, n_highest] = [low, high].map(|end| count(end) as usize);
+            if n_lowest.min(n_highest) < least {
+                if n_lowest + n_highest == query.keys.len() {
+                    return None;
+                }
+                keys.clear();
+                keys.extend_from_slice(query.keys);
+                let (_, &mut nth, above) = keys.select_nth_unstable(least - 1);
+                (low, high) = (nth, *above.select_nth_unstable(above.len() - least).1);
+            }
         }
         (low < high).then(|| Span { low, high: high - 1 })
     }
