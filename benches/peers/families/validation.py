@@ -51,7 +51,7 @@ def row(name: str, source: Input, **settings: object) -> Row:
 TREES = {"max_depth": [4, 6, 8, 10, 12, 16], "min_samples_leaf": [1, 5, 20, 50]}
 ROWS = [
     row("cv-forest-letter", inputs.letter()),
-    row("cv-logistic-adult", inputs.adult()),
+    row("cv-logistic-tall", inputs.linear(200_000, 50, binary=True)),
     row("cv-ridge-tall", inputs.linear(200_000, 50)),
     row("cv-tree-small", inputs.classes(500, 10)),
     row("search-svm-spambase", inputs.spambase(), grid={"c": [1, 10, 100], "gamma": [0.003, 0.03]}),

@@ -29,5 +29,9 @@ pub use validation::{
 struct MetricsPage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/validation.md")]
+struct ValidationPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/hypothesis-tests.md")]
 struct HypothesisPage;

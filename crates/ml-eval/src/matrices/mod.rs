@@ -1,11 +1,14 @@
 //! The thin generic shell through which plain estimators and matrices reach the rest of the crate.
 
+mod copies;
+
 use std::borrow::Borrow;
 
+use copies::{Buffers, altered, check_column};
 use ml_core::split::Partition;
 use ml_core::{
-    ClassModel, Classes, Classifier, Context, Csr, Dense, Estimator, FeatureMatrix, Features,
-    Fitted, Label, Real, Result, Target, ValueModel, ensure, with_values,
+    ClassModel, Classes, Classifier, Context, Estimator, Features, Fitted, Label, Result, Target,
+    ValueModel,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -98,6 +101,7 @@ struct MatrixExperiment<'a, E: Estimator> {
     x: Features<'a>,
     y: <E::Target as Target>::Owned,
     truth: Truth,
+    buffers: Buffers,
     predict: fn(&E::Model, Features<'_>) -> Result<Predicted>,
 }
 
@@ -110,7 +114,7 @@ impl<'a, E: Estimator> MatrixExperiment<'a, E> {
         // Checked whole, so that an error names the row as the user counts it.
         settings(&Changes::default())?.check(x, y.borrow())?;
         let truth = truth.for_rows(x.n_rows(), x.weights())?;
-        Ok(Self { settings, x, y, truth, predict: E::Target::predict })
+        Ok(Self { settings, x, y, truth, buffers: Buffers::default(), predict: E::Target::predict })
     }
 }
 
@@ -126,8 +130,10 @@ impl<E: Estimator> Experiment for MatrixExperiment<'_, E> {
     fn trial(&self, changes: &Changes, rows: &Partition, context: &Context) -> Result<Predicted> {
         let y = Borrow::<E::Target>::borrow(&self.y).select(&rows.train);
         let estimator = (self.settings)(changes)?;
-        let model = estimator.train(self.x.select_rows(&rows.train).view(), y.borrow(), context)?;
-        (self.predict)(&model, self.x.select_rows(&rows.test).view())
+        let model = self
+            .buffers
+            .with_rows(self.x, &rows.train, |x| estimator.train(x, y.borrow(), context))?;
+        self.buffers.with_rows(self.x, &rows.test, |x| (self.predict)(&model, x))
     }
 }
 
@@ -233,52 +239,4 @@ impl Conformal {
         let truth = model.truth(y)?.for_rows(x.n_rows(), x.weights())?;
         Self::new(&truth, &model.predicted(x)?, coverage)
     }
-}
-
-fn check_column(x: Features<'_>, column: usize) -> Result<()> {
-    ensure!(column < x.n_cols(), Shape, "expected a column below {}, got {column}", x.n_cols());
-    Ok(())
-}
-
-/// A copy of `rows`, with the values of `donors` in one column.
-fn altered(x: Features<'_>, rows: &[usize], col: usize, donors: &[usize]) -> Result<FeatureMatrix> {
-    check_column(x, col)?;
-    let pairs = || rows.iter().copied().zip(donors.iter().copied());
-    let matrix = with_values!(x, |dense| altered_dense(dense, col, pairs()), |sparse| {
-        altered_sparse(sparse, col, pairs())
-    });
-    Ok(matrix?.with_categorical(x.categorical().to_vec()))
-}
-
-fn altered_dense<T: Real>(
-    x: Dense<'_, T>,
-    col: usize,
-    pairs: impl ExactSizeIterator<Item = (usize, usize)>,
-) -> Result<FeatureMatrix> {
-    let n_rows = pairs.len();
-    let mut values = vec![T::ZERO; n_rows * x.n_cols()];
-    for (out, (row, donor)) in values.chunks_exact_mut(x.n_cols()).zip(pairs) {
-        x.for_each_in_row(row, |col, value| out[col] = value);
-        out[col] = x.get(donor, col);
-    }
-    FeatureMatrix::row_major(values, n_rows, x.n_cols())
-}
-
-fn altered_sparse<T: Real>(
-    x: Csr<'_, T>,
-    col: usize,
-    pairs: impl Iterator<Item = (usize, usize)>,
-) -> Result<FeatureMatrix> {
-    let (mut offsets, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
-    for (row, donor) in pairs {
-        for (source, span) in [(row, 0..col), (donor, col..col + 1), (row, col + 1..x.n_cols())] {
-            let (own_columns, own_values) = x.row(source);
-            let [start, end] =
-                [span.start, span.end].map(|c| own_columns.partition_point(|&o| o < c));
-            columns.extend_from_slice(&own_columns[start..end]);
-            values.extend_from_slice(&own_values[start..end]);
-        }
-        offsets.push(values.len());
-    }
-    FeatureMatrix::sparse(x.n_cols(), offsets, columns, values)
 }
