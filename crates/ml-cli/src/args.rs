@@ -4,7 +4,9 @@ use std::path::Path;
 
 use clap::{Args, ValueEnum};
 use ml_pipeline::ml_core::ensure;
-use ml_pipeline::{Pipeline, Precision, Reader, Result, Scale, Table};
+use ml_pipeline::{Pipeline, Precision, Reader, Result, Scale, Table, change_setting};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub(crate) use crate::format::FormatArgs;
 
@@ -24,6 +26,9 @@ pub(crate) struct ColumnArgs {
     /// Read these columns as categories, even if they look like numbers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub(crate) categorical: Vec<String>,
+    /// Learn from the words of these columns; `ml models tfidf` lists what --set text.KEY changes
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) text: Vec<String>,
     #[command(flatten)]
     pub(crate) format: FormatArgs,
 }
@@ -66,11 +71,22 @@ pub(crate) fn setting(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.into(), value.into()))
 }
 
+/// `settings` after the `changes` of `--set`. `name` stands for them in errors.
+pub(crate) fn changed<S: Serialize + DeserializeOwned>(
+    settings: S,
+    name: &str,
+    changes: &[(String, String)],
+) -> Result<S> {
+    changes
+        .iter()
+        .try_fold(settings, |so_far, (key, text)| change_setting(&so_far, name, key, text))
+}
+
 impl ColumnArgs {
     /// Reads the columns that are not dropped, of which the weights and `numeric` must hold numbers.
     pub(crate) fn read(&self, path: &Path, numeric: Option<&str>) -> Result<Table> {
         let reader = Reader::new().drop(&self.drop).numeric(numeric).numeric(&self.weight);
-        self.format.read(path, reader.categorical(&self.categorical))
+        self.format.read(path, reader.categorical(&self.categorical).categorical(&self.text))
     }
 
     /// Refuses a target that another flag names too.
@@ -89,7 +105,7 @@ impl ColumnArgs {
 }
 
 impl FitArgs {
-    /// Applies these flags, `--keep` and `--weight` to a pipeline, and checks its settings.
+    /// Applies these flags, `--keep`, `--text` and `--weight` to a pipeline, and checks its settings.
     pub(crate) fn configure(&self, pipeline: Pipeline, columns: &ColumnArgs) -> Result<Pipeline> {
         let scale = match self.scale {
             ScaleArg::Auto => Scale::Auto,
@@ -102,6 +118,8 @@ impl FitArgs {
         };
         let mut pipeline =
             pipeline.seed(self.seed).scale(scale).precision(precision).keep(&columns.keep);
+        columns.text.iter().try_for_each(|text| columns.check_not_dropped("--text", text))?;
+        pipeline = pipeline.text(&columns.text);
         if let Some(weight) = &columns.weight {
             columns.check_not_dropped("--weight", weight)?;
             pipeline = pipeline.weight(weight);

@@ -29,12 +29,15 @@ pub struct Schema {
 pub struct Field {
     /// The column's name.
     pub name: String,
-    /// The categories, or `None` for numbers.
+    /// The categories, or `None` for numbers and free text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub levels: Option<Levels>,
     /// Whether all other categories share the code after the last level. If not, they are missing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pooled: bool,
+    /// Whether it is free text. Such columns come last, and are not in the schema's matrix.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub text: bool,
 }
 
 /// Known categories or labels, which are recognised in another letter case, with a full stop, or as
@@ -103,7 +106,7 @@ impl Field {
     fn learn(column: &Column) -> Self {
         let name = column.name().to_owned();
         if column.as_numbers().is_some() {
-            return Self { name, levels: None, pooled: false };
+            return Self { name, levels: None, pooled: false, text: false };
         }
         let categories = column.to_categories();
         let counts = categories.counts();
@@ -119,7 +122,7 @@ impl Field {
             kept.sort_unstable();
         }
         let names = kept.iter().map(|&code| categories.levels()[code].clone()).collect();
-        Self { name, levels: Some(Levels::new(names)), pooled: kept.len() < n_seen }
+        Self { name, levels: Some(Levels::new(names)), pooled: kept.len() < n_seen, text: false }
     }
 
     fn code(&self, levels: &Levels, text: &str) -> f64 {
@@ -164,9 +167,47 @@ impl Schema {
         Self { fields: columns.into_iter().map(Field::learn).collect() }
     }
 
-    /// The columns, in the order of the matrix.
+    /// Adds columns of free text, for a vectoriser to read.
+    #[must_use]
+    pub fn with_text(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        let field = |name| Field { name, levels: None, pooled: false, text: true };
+        self.fields.extend(names.into_iter().map(Into::into).map(field));
+        self
+    }
+
+    /// The columns: those of the matrix in its order, and then those of free text.
     pub fn fields(&self) -> &[Field] {
         &self.fields
+    }
+
+    /// The columns of numbers and categories.
+    pub fn matrix_fields(&self) -> &[Field] {
+        let n_texts = self.fields.iter().rev().take_while(|field| field.text).count();
+        &self.fields[..self.fields.len() - n_texts]
+    }
+
+    /// The columns of free text.
+    pub fn text_fields(&self) -> &[Field] {
+        &self.fields[self.matrix_fields().len()..]
+    }
+
+    /// The values of each of the [`text_fields`](Self::text_fields) in a table.
+    pub fn texts<'a>(&self, table: &'a Table) -> Result<Vec<Cow<'a, Categories>>> {
+        let values = |field: &Field| table.column(&field.name).map(Column::to_categories);
+        self.text_fields().iter().map(values).collect()
+    }
+
+    /// The same in one record. What is missing is empty.
+    pub fn record_texts<'a>(&self, record: &'a [(&str, Value<'_>)]) -> Result<Vec<Cow<'a, str>>> {
+        let text = |field: &Field| {
+            let place = spelling::find_column(record.iter().map(|(name, _)| *name), &field.name)?;
+            Ok(match &record[place].1 {
+                Value::Text(text) if !spelling::is_missing(text.trim()) => Cow::Borrowed(&**text),
+                Value::Number(number) if !number.is_nan() => number.to_string().into(),
+                _ => "".into(),
+            })
+        };
+        self.text_fields().iter().map(text).collect()
     }
 
     /// The places of the categorical columns.
@@ -182,7 +223,7 @@ impl Schema {
             feature.levels.extend(field.pooled.then(|| Feature::OTHER.to_owned()));
             feature
         };
-        self.fields.iter().enumerate().map(describe).collect()
+        self.matrix_fields().iter().enumerate().map(describe).collect()
     }
 
     /// The table as a matrix of numbers and category codes, with its columns matched by name.
@@ -198,7 +239,7 @@ impl Schema {
     fn columns<'a>(&self, table: &'a Table) -> Result<Vec<&'a Column>> {
         let named: HashMap<&str, &Column> = table.columns().iter().map(|c| (c.name(), c)).collect();
         let find = |name: &str| named.get(name).copied().map_or_else(|| table.column(name), Ok);
-        self.fields.iter().map(|field| find(&field.name)).collect()
+        self.matrix_fields().iter().map(|field| find(&field.name)).collect()
     }
 
     fn matrix<T: Real>(&self, table: &Table) -> Result<FeatureMatrix> {
@@ -258,7 +299,7 @@ impl Schema {
         record: &[(&str, Value<'_>)],
         row: &mut [T],
     ) -> Result<()> {
-        let (width, room) = (self.fields.len(), row.len());
+        let (width, room) = (self.matrix_fields().len(), row.len());
         ensure!(room == width, Shape, "expected room for {width} values, got {room}");
         let mut next = 0;
         for (field, cell) in self.fields.iter().zip(row) {

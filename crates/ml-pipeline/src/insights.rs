@@ -3,7 +3,7 @@
 use ml_data::{Feature, Field};
 use ml_linear::{Separation, WaldTests};
 
-use crate::{Steps, Units};
+use crate::{Steps, Units, Words};
 
 /// What a model can tell about itself. Whatever it cannot is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,6 +15,8 @@ pub struct Insights {
     pub figures: Vec<(&'static str, f64)>,
     /// A linear model's coefficients, one set for each output.
     pub coefficients: Vec<Coefficients>,
+    /// The words of its text columns that weigh most.
+    pub words: Vec<Words>,
     /// The tests and odds ratios of an unpenalised logistic regression.
     pub wald_tests: Option<WaldTests>,
     /// Why it has none, if the columns separate the classes.
@@ -53,8 +55,10 @@ pub struct Coefficients {
     pub class: String,
     /// Its value where every feature is 0.
     pub intercept: f64,
-    /// The name and the coefficient of each feature.
+    /// The name and the coefficient of each feature, but for the terms of text columns.
     pub terms: Vec<(String, f64)>,
+    /// Of those, the ones that raise it most and that lower it most.
+    pub(crate) words: [Vec<(String, f64)>; 2],
 }
 
 /// The axes that PCA or SVD found, in the units of the prepared features.
@@ -109,7 +113,10 @@ impl Legend<'_> {
             intercept -= coefficient * feature.centre;
             (feature.name.clone(), coefficient)
         };
-        let terms = self.features.iter().zip(weights).map(unscale).collect();
-        Coefficients { class: class.into(), intercept, terms }
+        let others = self.features.iter().filter(|feature| !self.columns[feature.column].text);
+        let terms = others.zip(weights).map(unscale).collect();
+        let words = [target.scale, -target.scale]
+            .map(|factor| self.heaviest(weights.iter().map(|weight| factor * weight).enumerate()));
+        Coefficients { class: class.into(), intercept, terms, words }
     }
 }

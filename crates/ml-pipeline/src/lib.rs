@@ -11,6 +11,7 @@ mod prepared;
 mod samples;
 mod table_model;
 mod task;
+mod text;
 
 pub use clustering::{Agreement, ClusterScores, Clustering, Profile, Typical};
 pub use design::{Design, LeftOut};
@@ -22,7 +23,7 @@ pub use ml_data::{Reader, Split, Table, Value};
 pub use models::{
     AnyClassifier, AnyClassifierModel, AnyClusterer, AnyClustererModel, AnyDetector,
     AnyDetectorModel, AnyRegressor, AnyRegressorModel, AnyTransformer, AnyTransformerModel, Family,
-    ModelInfo,
+    ModelInfo, change_setting,
 };
 pub use ols::{CompleteRows, OlsAnalysis};
 pub use pipeline::Pipeline;
@@ -32,6 +33,9 @@ pub use table_model::{
     ClassPredictions, Contributions, Learned, Prediction, Predictions, TableModel,
 };
 pub use task::Task;
+pub use text::settings::TextInput;
+pub use text::words::Words;
+pub use text::{TextEncoder, TextFeatures};
 pub use {
     ml_assoc as assoc, ml_bandit as bandit, ml_bayes as bayes, ml_cluster as cluster,
     ml_data as data, ml_ensemble as ensemble, ml_eval as eval, ml_linear as linear,
@@ -41,6 +45,7 @@ pub use {
 /// What most programs need, with the settings of every model: `use ml_pipeline::prelude::*`.
 pub mod prelude {
     pub use ml_data::Column;
+    pub use ml_nlp::Vectorizer;
 
     pub use crate::models::settings::*;
     pub use crate::{

@@ -24,7 +24,7 @@ pub struct CompleteRows<'a> {
 impl<'a> CompleteRows<'a> {
     /// Chooses the columns, and then the rows.
     pub fn new(pipeline: &Pipeline, table: &'a Table) -> Result<Self> {
-        let (features, left_out) = columns::features(pipeline, table)?;
+        let columns::Chosen { features, left_out, .. } = columns::choose(pipeline, table)?;
         let mut used = features.clone();
         for name in pipeline.target().into_iter().chain(pipeline.weight.as_deref()) {
             used.push(table.column(name)?);
@@ -138,7 +138,7 @@ impl OlsAnalysis {
     /// intervals cannot allow for a guess. Their weights are used if the table has them.
     pub fn intervals(&self, table: &Table, confidence: f64) -> Result<Vec<Interval>> {
         let raw = self.model.schema().encode(table, self.model.precision)?;
-        for (col, field) in self.model.schema().fields().iter().enumerate() {
+        for (col, field) in self.model.schema().matrix_fields().iter().enumerate() {
             let gap = (0..table.n_rows()).find(|&row| raw.view().get(row, col).is_nan());
             let place = gap.map(|row| table.place(row, &field.name)).unwrap_or_default();
             ensure!(

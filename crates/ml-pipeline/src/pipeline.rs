@@ -3,6 +3,7 @@
 use ml_core::{Context, Estimator, Precision, Result};
 use ml_data::Table;
 
+use crate::text::settings::TextSettings;
 use crate::{
     AnyClassifier, AnyClusterer, AnyDetector, AnyRegressor, AnyTransformer, Family, Scale,
     TableModel, Task,
@@ -16,6 +17,7 @@ pub struct Pipeline {
     pub(crate) weight: Option<String>,
     pub(crate) dropped: Vec<String>,
     pub(crate) kept: Vec<String>,
+    pub(crate) text: TextSettings,
     pub(crate) scale: Scale,
     pub(crate) precision: Precision,
 }
@@ -87,12 +89,25 @@ impl Pipeline {
 
     fn new(goal: Goal) -> Self {
         let (dropped, kept) = (Vec::new(), Vec::new());
-        Self { goal, weight: None, dropped, kept, scale: Scale::Auto, precision: Precision::F64 }
+        let text = TextSettings::new(with_model!(&goal, |model| model.needs().text));
+        Self {
+            goal,
+            weight: None,
+            dropped,
+            kept,
+            text,
+            scale: Scale::Auto,
+            precision: Precision::F64,
+        }
     }
 
-    /// Changes one of the model's settings by name; see [`Family::set`].
+    /// Changes one of the model's settings by name; see [`Family::set`]. A name such as
+    /// `text.ngram_range` is a setting of the [`vectorizer`](Self::vectorizer).
     pub fn set(mut self, key: &str, value: &str) -> Result<Self> {
-        with_model!(&mut self.goal, |model| model.set(key, value))?;
+        match key.trim().to_lowercase().strip_prefix("text.") {
+            Some(key) => self.text.set(key, value)?,
+            None => with_model!(&mut self.goal, |model| model.set(key, value))?,
+        }
         Ok(self)
     }
 
@@ -131,7 +146,10 @@ impl Pipeline {
 
     /// Refuses settings that are out of range, before any data is at hand.
     pub fn check_settings(&self) -> Result<()> {
-        with_model!(&self.goal, |model| model.check_settings())
+        with_model!(&self.goal, |model| {
+            model.check_settings()?;
+            self.text.check(model.name(), model.accepts(), model.needs().text)
+        })
     }
 
     /// Refuses a clusterer that cannot assign new rows, and so gives no [`TableModel`].

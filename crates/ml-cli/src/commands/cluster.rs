@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::text::{count, duration, grid};
-use crate::output::{Output, clusters, fitted, notice, predictions, progress};
+use crate::output::{Output, clusters, fitted, notice, predictions, progress, words};
 
 const EXAMPLES: &str = "Examples:
   ml cluster customers.csv --labels segments.csv
@@ -90,6 +90,7 @@ impl Cluster {
             ["features".into(), count(columns.len(), "column")],
             ["prepared".into(), fitted::preprocessing(design.steps())],
         ];
+        let facts = facts.into_iter().chain(words::fact(design.text()));
         let (n_found, took) =
             (count(found.n_clusters(), "cluster"), duration(output.seconds("fit")));
         output
@@ -98,7 +99,9 @@ impl Cluster {
             output.section("How it was chosen", clusters::sentences(&choice))?;
         }
         clusters::print_details(output, found.model())?;
-        clusters::print_profiles(output, &columns, &profiles)?;
+        let n_tabular = design.schema().matrix_fields().len();
+        clusters::print_profiles(output, &columns[..n_tabular], &profiles)?;
+        words::print_typical(output, &profiles)?;
         clusters::print_scores(output, &scores, table.n_rows())?;
         if let Some((truth, agreement)) = self.truth.as_ref().zip(agreement) {
             clusters::print_agreement(output, truth, &agreement)?;
@@ -128,7 +131,7 @@ impl Cluster {
     fn read(&self) -> Result<Table> {
         let unread =
             self.columns.drop.iter().filter(|&name| self.carried().all(|kept| kept != name));
-        let text = self.columns.categorical.iter().chain(self.carried());
+        let text = self.columns.categorical.iter().chain(&self.columns.text).chain(self.carried());
         let reader = Reader::new().drop(unread).categorical(text).numeric(&self.columns.weight);
         self.columns.format.read(&self.data, reader)
     }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::predictions::{self, Extras};
 use crate::output::text::{count, duration, grid};
-use crate::output::{Output, fitted, progress};
+use crate::output::{Output, fitted, progress, words};
 
 const EXAMPLES: &str = "Examples:
   ml outliers payments.csv
@@ -91,6 +91,7 @@ impl Outliers {
             ],
             ["features".into(), fitted::columns(model)],
         ];
+        facts.extend(words::fact(model.text()));
         facts.extend(fitted::preparation(model.steps(), &insights));
         facts.extend(fitted::figures(&insights).map(|figures| ["model".into(), figures]));
         let (found, threshold_text) = (count(n_outliers, "row"), rounded(*threshold, 4));

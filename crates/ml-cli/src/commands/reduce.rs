@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::text::{bar, count, duration, grid};
-use crate::output::{Output, fitted, notice, predictions, progress};
+use crate::output::{Output, fitted, notice, predictions, progress, words};
 
 const EXAMPLES: &str = "Examples:
   ml reduce penguins.csv --drop species --set n_components=2 --scores scores.csv
@@ -87,6 +87,7 @@ impl Reduce {
             ["features".into(), fitted::columns(&model)],
             ["prepared".into(), fitted::preprocessing(model.steps())],
         ];
+        let facts = facts.into_iter().chain(words::fact(model.text()));
         let (found, took) =
             (count(components.loadings.len(), "component"), duration(output.seconds("fit")));
         output

@@ -12,11 +12,12 @@ use serde_json::{Value, json};
 
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::text::{count, duration, grid};
-use crate::output::{Output, fitted, notice, progress};
+use crate::output::{Output, fitted, notice, progress, words};
 
 const EXAMPLES: &str = "Examples:
   ml train customers.csv --target plan --out plan.json
   ml train houses.csv --target price --model tree --set max_depth=3
+  ml train messages.csv --target label --text text --model naive-bayes
   ml train train.csv.gz --test test.csv --target income --json";
 
 #[derive(Args, Default)]
@@ -232,6 +233,7 @@ impl Train {
             "target": model.target(),
             "rows": { "train": n_train, "test": n_test.unwrap_or(0), "scored": n_test.unwrap_or(*n_train) },
             "features": features,
+            "text": words::to_json(model.text()),
             "left_out": trained.left_out.iter().map(LeftOut::name).collect::<Value>(),
             "scaled": model.steps().scales() || members.iter().any(|member| member.steps.scales()),
             "classes": Some(model.labels()).filter(|labels| !labels.is_empty()),
@@ -269,6 +271,7 @@ impl Train {
             ],
             ["features".into(), fitted::columns(model)],
         ];
+        facts.extend(words::fact(model.text()));
         facts.extend(fitted::preparation(model.steps(), insights));
         facts.extend(fitted::figures(insights).map(|figures| ["model".into(), figures]));
         let title = format!(

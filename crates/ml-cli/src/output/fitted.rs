@@ -6,8 +6,8 @@ use ml_pipeline::eval::Average;
 use ml_pipeline::{Evaluation, Insights, MemberGroup, Steps, TableModel, rounded};
 use serde_json::{Map, Value, json};
 
-use super::Output;
 use super::text::{bar, count, grid};
+use super::{Output, words};
 
 const MAX_IMPORTANCES: usize = 12;
 const MAX_COEFFICIENTS: usize = 30;
@@ -15,13 +15,18 @@ const MAX_CLASSES: usize = 8;
 
 /// The columns in use, as `14 columns: 6 numeric, 8 categorical`.
 pub(crate) fn columns(model: &TableModel) -> String {
-    let (n_columns, n_categorical) =
-        (model.schema().fields().len(), model.schema().categorical().len());
-    let all = count(n_columns, "column");
-    match n_columns - n_categorical {
-        0 => format!("{all}, categorical"),
-        _ if n_categorical == 0 => format!("{all}, numeric"),
-        n_numeric => format!("{all}: {n_numeric} numeric, {n_categorical} categorical"),
+    let schema = model.schema();
+    let (n_categorical, n_texts) = (schema.categorical().len(), schema.text_fields().len());
+    let n_numeric = schema.matrix_fields().len() - n_categorical;
+    let mut kinds = vec![(n_numeric, "numeric"), (n_categorical, "categorical"), (n_texts, "text")];
+    kinds.retain(|kind| kind.0 > 0);
+    let all = count(schema.fields().len(), "column");
+    match kinds[..] {
+        [(_, only)] => format!("{all}, {only}"),
+        _ => {
+            let counted = kinds.iter().map(|(n, kind)| format!("{n} {kind}"));
+            format!("{all}: {}", Vec::from_iter(counted).join(", "))
+        }
     }
 }
 
@@ -106,6 +111,9 @@ pub(crate) fn add_insights(object: &mut Value, insights: &Insights) {
         object["members"] = insights.members.iter().map(entry).collect();
         object["stopped_early"] = json!(insights.stopped_early);
     }
+    if !insights.words.is_empty() {
+        object["words"] = json!(insights.words);
+    }
     if let Some(rules) = &insights.rules {
         object["rules"] = json!(rules);
     }
@@ -121,13 +129,15 @@ pub(crate) fn figures(insights: &Insights) -> Option<String> {
     (!figures.is_empty()).then(|| figures.join(", "))
 }
 
-/// Prints the importances, coefficients and rules that the model has.
+/// Prints the importances, coefficients, words and rules that the model has.
 pub(crate) fn print_insights(output: &mut Output, insights: &Insights) -> io::Result<()> {
     let more = |total: usize, shown: usize, noun: &str| match total.saturating_sub(shown) {
         0 => String::new(),
         hidden => format!("\nand {} (--json lists all)", count(hidden, &format!("more {noun}"))),
     };
-    if let Some(&(_, top)) = insights.importances.first().filter(|(_, top)| *top > 0.0) {
+    // With nothing but one text column, its words say it all.
+    let is_telling = insights.words.is_empty() || insights.importances.len() > 1;
+    if let Some(&(_, top)) = insights.importances.first().filter(|top| top.1 > 0.0 && is_telling) {
         let shown = insights.importances.iter().take(MAX_IMPORTANCES);
         let rows =
             shown.map(|(name, value)| [name.clone(), format!("{value:.3}"), bar(value / top)]);
@@ -136,7 +146,9 @@ pub(crate) fn print_insights(output: &mut Output, insights: &Insights) -> io::Re
     }
     if let Some(tests) = &insights.wald_tests {
         output.section("Wald tests, on the training rows", tests)?;
-    } else if let [first, ..] = insights.coefficients.as_slice() {
+    } else if let [first, ..] = insights.coefficients.as_slice()
+        && (insights.words.is_empty() || !first.terms.is_empty())
+    {
         let sets = &insights.coefficients[..insights.coefficients.len().min(MAX_CLASSES)];
         let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
         let mut rows = Vec::from_iter(
@@ -154,5 +166,6 @@ pub(crate) fn print_insights(output: &mut Output, insights: &Insights) -> io::Re
             grid(&format!("l{}", "r".repeat(sets.len())), rows) + &hidden,
         )?;
     }
+    words::print(output, &insights.words)?;
     insights.rules.iter().try_for_each(|rules| output.section("Rules", rules))
 }

@@ -8,6 +8,7 @@ pub(crate) mod predictions;
 pub(crate) mod progress;
 pub(crate) mod rules;
 pub(crate) mod text;
+pub(crate) mod words;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -37,6 +38,7 @@ impl Output {
         let design = self.time("prepare", || pipeline.prepare(table))?;
         design.left_out().iter().for_each(notice);
         design.schema().pooled().for_each(notice);
+        pipeline.unnamed_text(table).iter().for_each(notice);
         Ok(design)
     }
 

@@ -33,7 +33,7 @@ enum Cells<'a> {
 }
 
 /// Text that a spreadsheet would run as a formula gets a leading apostrophe.
-pub(super) fn inert(text: &str) -> Cow<'_, str> {
+pub(crate) fn inert(text: &str) -> Cow<'_, str> {
     let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
     let could_run =
         text.len() > 1 && text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_number;

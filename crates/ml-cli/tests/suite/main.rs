@@ -8,6 +8,7 @@ mod outliers;
 mod predict;
 mod rules;
 mod statistics;
+mod text;
 mod train;
 mod words;
 
@@ -15,7 +16,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-/// A folder to run `ml` in, which starts with `penguins.csv` and `customers.csv`.
+/// A folder to run `ml` in, which starts with `penguins.csv`, `customers.csv` and `messages.csv`.
 struct Folder(tempfile::TempDir);
 
 impl Folder {
@@ -23,6 +24,7 @@ impl Folder {
         let folder = Self(tempfile::tempdir().unwrap());
         folder.write("penguins.csv", include_str!("../../../ml-data/data/penguins.csv"));
         folder.write("customers.csv", include_str!("../../../ml-pipeline/examples/customers.csv"));
+        folder.write("messages.csv", include_str!("../../../ml-pipeline/examples/messages.csv"));
         folder
     }
 

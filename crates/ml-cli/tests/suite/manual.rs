@@ -29,7 +29,7 @@ fn the_demo_credits_its_data_and_leaves_nothing_behind() {
     let folder = Folder::new();
     assert!(folder.ml("demo").contains("Kristen Gorman"));
     assert!(folder.json("demo")["metrics"]["accuracy"].as_f64().unwrap() > 0.9);
-    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 2);
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 3);
 }
 
 #[test]

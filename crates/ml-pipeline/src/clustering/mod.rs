@@ -2,6 +2,7 @@
 
 mod profile;
 mod scores;
+mod words;
 
 use ml_core::{Context, Features, Predictor, Result, bail, ensure};
 use ml_data::Table;

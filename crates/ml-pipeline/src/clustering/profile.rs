@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::fmt;
 
 use ml_core::{Moments, Result};
-use ml_data::{Column, Table};
+use ml_data::{Column, Field, Table};
 use serde::Serialize;
 
-use super::Clustering;
+use super::{Clustering, words};
 use crate::design::targets;
 use crate::rounded;
 
@@ -42,6 +42,11 @@ pub enum Typical {
         /// Its share of the values.
         share: f64,
     },
+    /// Of free text.
+    Text {
+        /// The terms whose mean weight is furthest above their mean in all the rows.
+        words: Vec<String>,
+    },
 }
 
 impl fmt::Display for Typical {
@@ -53,6 +58,7 @@ impl fmt::Display for Typical {
                 f.pad(&rounded(*mean, digits.clamp(3.0, 12.0) as _))
             }
             Self::Category { level, share } => f.pad(&format!("{level} {:.0}%", 100.0 * share)),
+            Self::Text { words } => f.pad(&words[..words.len().min(3)].join(", ")),
         }
     }
 }
@@ -75,8 +81,13 @@ impl Clustering {
         let empty = |cluster| Profile { cluster, size: 0, values: Vec::new() };
         let mut profiles: Vec<Profile> = (0..k as i32).chain([-1]).map(empty).collect();
         rows.clone().for_each(|(place, _)| profiles[place].size += 1);
-        for name in self.columns() {
-            let typicals = typicals(table.column(name)?, rows.clone(), k + 1);
+        let schema = self.0.schema();
+        let of_column =
+            |field: &Field| Ok(typicals(table.column(&field.name)?, rows.clone(), k + 1));
+        let mut columns =
+            schema.matrix_fields().iter().map(of_column).collect::<Result<Vec<_>>>()?;
+        columns.extend(words::typical(&self.0, table, &Vec::from_iter(rows), k + 1)?);
+        for typicals in columns {
             profiles
                 .iter_mut()
                 .zip(typicals)

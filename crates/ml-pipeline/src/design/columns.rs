@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use ml_core::{Result, error};
+use ml_core::{Result, ensure, error};
 use ml_data::spelling::quoted;
 use ml_data::{Column, Table};
 
@@ -59,10 +59,16 @@ impl fmt::Display for LeftOut {
     }
 }
 
-pub(crate) fn features<'a>(
-    pipeline: &Pipeline,
-    table: &'a Table,
-) -> Result<(Vec<&'a Column>, Vec<LeftOut>)> {
+/// The columns of a table, by their part in a pipeline.
+#[derive(Default)]
+pub(crate) struct Chosen<'a> {
+    /// Those of numbers and categories.
+    pub(crate) features: Vec<&'a Column>,
+    pub(crate) texts: Vec<&'a Column>,
+    pub(crate) left_out: Vec<LeftOut>,
+}
+
+pub(crate) fn choose<'a>(pipeline: &Pipeline, table: &'a Table) -> Result<Chosen<'a>> {
     let resolve = |name: &str| table.column(name).map(Column::name);
     let others = pipeline
         .dropped
@@ -73,22 +79,36 @@ pub(crate) fn features<'a>(
     let others: HashSet<&str> = others.map(resolve).collect::<Result<_>>()?;
     let kept: HashSet<&str> =
         pipeline.kept.iter().map(|name| resolve(name)).collect::<Result<_>>()?;
-    let (mut features, mut left_out) = (Vec::new(), Vec::new());
+    let texts: Vec<&str> =
+        pipeline.text.columns.iter().map(|name| resolve(name)).collect::<Result<_>>()?;
+    for name in &texts {
+        ensure!(
+            !others.contains(name),
+            Setting,
+            "column {} is named as text, but is the target or the weight, or is dropped",
+            quoted(name)
+        );
+    }
+    let mut chosen = Chosen::default();
     for column in table.columns().iter().filter(|column| !others.contains(column.name())) {
         let name = column.name();
         if (0..column.n_rows()).all(|row| column.is_missing(row)) {
-            left_out.push(LeftOut::Empty(name.into()));
+            chosen.left_out.push(LeftOut::Empty(name.into()));
+        } else if texts.contains(&name) {
+            chosen.texts.push(column);
         } else if !kept.contains(name) && is_identifier(column) {
-            left_out.push(LeftOut::Identifier(name.into()));
+            chosen.left_out.push(LeftOut::Identifier(name.into()));
         } else {
-            features.push(column);
+            chosen.features.push(column);
         }
     }
-    if features.is_empty() {
-        let reason = left_out.first().map(|first| format!(": {first}")).unwrap_or_default();
+    if chosen.features.is_empty() && chosen.texts.is_empty() {
+        let reason = pipeline.unnamed_text(table).into_iter().next();
+        let reason = reason.or_else(|| chosen.left_out.first().map(ToString::to_string));
+        let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
         return Err(table.blame(error!(Data, "no column is left to learn from{reason}")));
     }
-    Ok((features, left_out))
+    Ok(chosen)
 }
 
 fn is_identifier(column: &Column) -> bool {

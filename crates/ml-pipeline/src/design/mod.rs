@@ -3,13 +3,16 @@
 pub(crate) mod columns;
 mod predict;
 pub(crate) mod targets;
+mod text;
 
 pub use columns::LeftOut;
 use ml_core::{Classes, Context, Estimator, FeatureMatrix, Features, Result, ensure};
 use ml_data::{Feature, Levels, NamesOutputs, Schema, Table};
 
 use crate::pipeline::{Goal, with_model};
-use crate::{Family, Learned, Pipeline, Prepared, PreparedModel, Scalable, Steps, TableModel};
+use crate::{
+    Family, Learned, Pipeline, Prepared, PreparedModel, Scalable, Steps, TableModel, TextFeatures,
+};
 
 /// Training rows as their model will see them: encoded, scaled and imputed as far as it needs.
 #[derive(Debug)]
@@ -17,6 +20,7 @@ pub struct Design<'a> {
     pipeline: &'a Pipeline,
     schema: Schema,
     left_out: Vec<LeftOut>,
+    text: Option<TextFeatures>,
     steps: Steps,
     x: FeatureMatrix,
     classes: Option<Classes>,
@@ -39,14 +43,15 @@ impl Pipeline {
             Goal::Transform { .. } | Goal::Detect { .. } | Goal::Cluster { .. } => (None, None),
         };
         let weights = self.weight.as_ref().map(|name| targets::weights(table, name)).transpose()?;
-        let (columns, left_out) = columns::features(self, table)?;
-        let schema = Schema::learn(columns);
+        let columns::Chosen { features, texts, left_out } = columns::choose(self, table)?;
+        let schema = Schema::learn(features).with_text(texts.iter().map(|column| column.name()));
         let raw = schema.encode(table, self.precision)?.with_optional_weights(weights);
+        let (text, raw) = self.learn_text(&schema, table, raw)?;
         let steps = with_model!(&self.goal, |model| self
             .wrap(model)
             .learn_steps(raw.view(), &Context::new()))?;
         let x = steps.apply(raw.view())?.unwrap_or(raw);
-        Ok(Design { pipeline: self, schema, left_out, steps, x, classes, values })
+        Ok(Design { pipeline: self, schema, left_out, text, steps, x, classes, values })
     }
 
     fn wrap<F: Family>(&self, model: &F) -> Prepared<F> {
@@ -67,9 +72,14 @@ impl Design<'_> {
         &self.left_out
     }
 
-    /// The preprocessing.
+    /// The preprocessing of the numbers and categories.
     pub fn steps(&self) -> &Steps {
-        &self.steps
+        self.text().and_then(TextFeatures::steps).unwrap_or(&self.steps)
+    }
+
+    /// What was learnt of the text columns, if there are any.
+    pub fn text(&self) -> Option<&TextFeatures> {
+        self.text.as_ref()
     }
 
     /// The prepared rows, with their weights.
@@ -83,7 +93,10 @@ impl Design<'_> {
 
     /// What each column of [`x`](Self::x) stands for.
     pub fn features(&self) -> Vec<Feature> {
-        self.steps.output_features(&self.schema.features())
+        match &self.text {
+            Some(text) => text.features(&self.schema),
+            None => self.steps.output_features(&self.schema.features()),
+        }
     }
 
     /// The target of a classification.
@@ -107,7 +120,7 @@ impl Design<'_> {
             (Goal::Classify { target, model }, Some(y), _) => Learned::Classifier {
                 target: target.clone(),
                 labels: Levels::new(y.names().to_vec()),
-                model: self.train(model, y, context)?,
+                model: self.train(&self.counting_terms(model), y, context)?,
             },
             (Goal::Regress { target, model }, _, Some(y)) => {
                 Learned::Regressor { target: target.clone(), model: self.train(model, y, context)? }
@@ -125,6 +138,7 @@ impl Design<'_> {
         };
         Ok(TableModel {
             columns: self.schema.clone(),
+            text: self.text.clone(),
             precision: self.pipeline.precision,
             weight: self.pipeline.weight.clone(),
             settings: with_model!(&self.pipeline.goal, |model| model.settings()),

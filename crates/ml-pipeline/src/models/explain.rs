@@ -17,6 +17,7 @@ pub(super) fn tree<T: Task>(model: &TreeModel<T>, legend: &Legend<'_>) -> Insigh
     };
     Insights {
         importances: legend.by_column(model.feature_importances()),
+        words: legend.important_words(model.feature_importances()),
         figures: vec![("depth", model.depth() as f64), ("n_leaves", model.n_leaves() as f64)],
         rules: Some(model.rules(&names).max_depth(legend.rule_depth).to_string()),
         ..Insights::default()
@@ -26,6 +27,7 @@ pub(super) fn tree<T: Task>(model: &TreeModel<T>, legend: &Legend<'_>) -> Insigh
 pub(super) fn forest<T: Task>(model: &ForestModel<T>, legend: &Legend<'_>) -> Insights {
     Insights {
         importances: legend.by_column(model.feature_importances()),
+        words: legend.important_words(model.feature_importances()),
         figures: Vec::from_iter(model.oob_score().map(|score| ("oob_score", score))),
         ..Insights::default()
     }
@@ -40,6 +42,7 @@ pub(super) fn boosting<T: Task>(model: &BoostingModel<T>, legend: &Legend<'_>) -
     let losses = losses.into_iter().filter_map(|(name, curve)| Some((name, *curve.get(rounds)?)));
     Insights {
         importances: legend.by_column(model.feature_importances()),
+        words: legend.important_words(model.feature_importances()),
         figures: [("n_rounds", rounds as f64)].into_iter().chain(losses).collect(),
         ..Insights::default()
     }

@@ -3,6 +3,7 @@
 use ml_core::{Estimator, Result, bail, error};
 use ml_data::spelling::quoted;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{Needs, Scale, Task};
@@ -37,6 +38,9 @@ pub trait Family: Estimator + Clone + Serialize {
     /// The preprocessing that the model needs, beyond what its `Accepts` shows.
     fn needs(&self) -> Needs;
 
+    /// Whether it is an ensemble of other listed models.
+    fn has_members(&self) -> bool;
+
     /// Passes a choice of scaling on to an ensemble's members.
     fn scale_members(&mut self, scale: Scale);
 
@@ -50,23 +54,42 @@ pub trait Family: Estimator + Clone + Serialize {
     /// Dots in `key` reach into a member, as in `estimator.max_depth`; in a list, by its name or
     /// place, as in `estimators.forest.max_depth` or `estimators.0.max_depth`.
     fn set(&mut self, key: &str, text: &str) -> Result<()> {
-        let mut refusal = None;
-        for value in readings(text.trim()) {
-            let mut settings = self.settings();
-            *find(&mut settings, key, self.name())? = value;
-            match self.with_settings(settings) {
-                Ok(changed) => {
-                    *self = changed;
-                    return Ok(());
-                }
-                Err(cause) => refusal = refusal.or(Some(cause.to_string())),
-            }
-        }
-        let refusal = refusal.unwrap_or_default().replace("usize", "a whole number, 0 or more");
-        let refusal =
-            refusal.replace("u64", "a whole number, 0 or more").replace("f64", "a number");
-        bail!(Setting, "{key} cannot be {}: {refusal}", quoted(text))
+        let parse = |settings| self.with_settings(settings);
+        *self = changed(&self.settings(), self.name(), key, text, parse)?;
+        Ok(())
     }
+}
+
+/// As [`Family::set`], for any settings, such as a vectoriser's. `name` stands for them in errors.
+pub fn change_setting<S: Serialize + DeserializeOwned>(
+    settings: &S,
+    name: &str,
+    key: &str,
+    text: &str,
+) -> Result<S> {
+    let settings = serde_json::to_value(settings).unwrap_or_default();
+    changed(&settings, name, key, text, serde_json::from_value)
+}
+
+fn changed<S>(
+    settings: &Value,
+    name: &str,
+    key: &str,
+    text: &str,
+    parse: impl Fn(Value) -> serde_json::Result<S>,
+) -> Result<S> {
+    let mut refusal = None;
+    for value in readings(text.trim()) {
+        let mut settings = settings.clone();
+        *find(&mut settings, key, name)? = value;
+        match parse(settings) {
+            Ok(changed) => return Ok(changed),
+            Err(cause) => refusal = refusal.or(Some(cause.to_string())),
+        }
+    }
+    let refusal = refusal.unwrap_or_default().replace("usize", "a whole number, 0 or more");
+    let refusal = refusal.replace("u64", "a whole number, 0 or more").replace("f64", "a number");
+    bail!(Setting, "{key} cannot be {}: {refusal}", quoted(text))
 }
 
 fn find<'a>(settings: &'a mut Value, key: &str, model: &str) -> Result<&'a mut Value> {

@@ -221,6 +221,12 @@ macro_rules! family {
                     })*}
                 }
 
+                fn has_members(&self) -> bool {
+                    match *self {$(
+                        Self::$variant(_) => generate::either!($(!stringify!($members).is_empty(),)? false),
+                    )*}
+                }
+
                 fn scale_members(&mut self, scale: Scale) {
                     match *self {$(Self::$variant(ref mut settings) => {$(
                         let pass_on: fn(&mut $settings, Scale) = $members;

@@ -53,6 +53,7 @@ pub(super) fn ols(model: &OlsRegressorModel, legend: &Legend<'_>) -> Insights {
             class: String::new(),
             intercept: model.intercept(),
             terms,
+            words: Default::default(),
         }],
         notes: lists.into_iter().filter_map(note).collect(),
         ..Insights::default()

@@ -9,10 +9,11 @@ mod generate;
 mod kernel;
 pub(crate) mod linear;
 
-pub use family::{Family, ModelInfo};
+pub use family::{Family, ModelInfo, change_setting};
 
 use self::settings::*;
-use crate::Needs;
+use crate::text::words;
+use crate::{Needs, TextInput};
 
 /// The settings types, which the prelude exports.
 pub(crate) mod settings {
@@ -59,7 +60,10 @@ generate::models! {
         /// The vote or the mean of the nearest rows
         Knn("knn", KnnClassifier) { needs: Needs::SCALED }
         /// Naive Bayes, with a likelihood to suit each column
-        NaiveBayes("naive-bayes", NaiveBayesClassifier) { needs: Needs::NOTHING }
+        NaiveBayes("naive-bayes", NaiveBayesClassifier) {
+            needs: Needs::NOTHING.text(TextInput::Counts),
+            explain: words::bayes,
+        }
         /// One decision tree, readable as rules
         Tree("tree", TreeClassifier) { needs: Needs::NOTHING, explain: explain::tree }
         /// A random forest

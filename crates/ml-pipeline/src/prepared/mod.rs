@@ -93,6 +93,21 @@ impl<F: Family> Prepared<F> {
         self.needs = self.estimator.needs().under(scale);
         self.estimator.scale_members(scale);
     }
+
+    /// Learns the preprocessing of columns that will stand beside text.
+    pub(crate) fn learn_beside_text(mut self, x: Features<'_>, scale: Scale) -> Result<Steps>
+    where
+        F::Target: Scalable,
+    {
+        if self.estimator.has_members() {
+            // Sparse rows reach the members unchanged, so they must suit every one.
+            self.needs = Needs::SCALED.plain().under(scale);
+        } else if self.needs.scaling == Scaling::IfUneven {
+            // A text is a vector of length 1, whatever the units of the other columns.
+            self.needs.scaling = Scaling::Always;
+        }
+        self.learn_steps(x, &Context::new())
+    }
 }
 
 impl<F: Family + Default> Default for Prepared<F> {

@@ -4,6 +4,8 @@ use ml_core::{Classes, Context, Estimator, Features, Predictor, Result, Target};
 use ml_data::StandardScaler;
 use serde::{Deserialize, Serialize};
 
+use crate::TextInput;
+
 /// When a model's numeric columns are standardised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scaling {
@@ -40,12 +42,19 @@ pub struct Needs {
     pub scaled_target: bool,
     /// Whether to impute and one-hot encode even if the model would take the columns as they are.
     pub plain: bool,
+    /// The form in which it gets text columns.
+    pub text: TextInput,
 }
 
 impl Needs {
     /// No scaling.
-    pub const NOTHING: Self =
-        Self { scaling: Scaling::Never, drop_first: false, scaled_target: false, plain: false };
+    pub const NOTHING: Self = Self {
+        scaling: Scaling::Never,
+        drop_first: false,
+        scaled_target: false,
+        plain: false,
+        text: TextInput::Weights,
+    };
     /// Standardised columns, as for distances and penalties.
     pub const SCALED: Self = Self { scaling: Scaling::Always, ..Self::NOTHING };
     /// The file's own units unless they differ widely, as for PCA and clustering.
@@ -64,6 +73,11 @@ impl Needs {
     /// Also sets [`plain`](field@Self::plain).
     pub const fn plain(self) -> Self {
         Self { plain: true, ..self }
+    }
+
+    /// Also sets [`text`](field@Self::text).
+    pub const fn text(self, text: TextInput) -> Self {
+        Self { text, ..self }
     }
 
     pub(super) fn under(self, scale: Scale) -> Self {

@@ -25,7 +25,7 @@ pub struct Steps {
 
 impl Steps {
     /// No steps at all.
-    pub(super) fn none(x: Features<'_>) -> Self {
+    pub(crate) fn none(x: Features<'_>) -> Self {
         let (n_features, categorical) = (x.n_cols(), x.categorical().to_vec());
         Self { n_features, scaler: None, one_hot: None, imputer: None, categorical }
     }
@@ -82,7 +82,7 @@ impl Steps {
         self.imputer.is_some()
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         !(self.scales() || self.encodes() || self.imputes())
     }
 
@@ -118,17 +118,22 @@ impl Steps {
         read(prepared.with_categorical(&self.categorical));
     }
 
-    /// Refuses steps that do not fit each other or `model`.
-    pub(super) fn validate(&self, model: &impl Model) -> Result<()> {
+    /// Refuses steps that do not fit each other.
+    pub(crate) fn validate_alone(&self) -> Result<()> {
         fn check_step(step: &Option<impl Saved + Model>, width: usize) -> Result<()> {
             let Some(step) = step else { return Ok(()) };
             step.validate()?;
             file::check_len("a preprocessing step", step.n_features(), width)
         }
-        let (width, accepts) = (self.n_outputs(), model.accepts());
         check_step(&self.scaler, self.n_features)?;
         check_step(&self.one_hot, self.n_features)?;
-        check_step(&self.imputer, width)?;
+        check_step(&self.imputer, self.n_outputs())
+    }
+
+    /// Refuses steps that do not fit each other or `model`.
+    pub(super) fn validate(&self, model: &impl Model) -> Result<()> {
+        self.validate_alone()?;
+        let (width, accepts) = (self.n_outputs(), model.accepts());
         file::check_len("the model's input", model.n_features(), width)?;
         let fits = width > 0
             && self.categorical.iter().all(|&col| accepts.categorical && col < width)

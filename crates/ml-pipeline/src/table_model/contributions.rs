@@ -7,8 +7,8 @@ use ml_tree::Explanations;
 use super::{Learned, TableModel};
 use crate::{AnyClassifierModel as Classifier, AnyRegressorModel as Regressor};
 
-/// The rows explained at a time, since every class is explained and only one is kept.
-const BATCH: usize = 4096;
+/// The values worked out at a time, since every feature and class is explained and few are kept.
+const BATCH_VALUES: usize = 1 << 22;
 
 /// What each column adds to each row's prediction: exact Shapley values.
 ///
@@ -31,8 +31,9 @@ impl TableModel {
         let (x, features) = (self.prepare(table)?, self.features());
         let columns: Vec<String> = self.columns.fields().iter().map(|f| f.name.clone()).collect();
         let (mut base, mut values) = (Vec::new(), vec![0.0; x.n_rows() * columns.len()]);
-        for (batch, values) in values.chunks_mut(BATCH * columns.len()).enumerate() {
-            let x = x.view().rows(batch * BATCH..x.n_rows().min((batch + 1) * BATCH));
+        let step = (BATCH_VALUES / (features.len() * self.labels().len().max(1))).clamp(2, 4096);
+        for (batch, values) in values.chunks_mut(step * columns.len()).enumerate() {
+            let x = x.view().rows(batch * step..x.n_rows().min((batch + 1) * step));
             let explained = self.explain(x)?;
             let classes = match &self.learned {
                 Learned::Classifier { model, .. } => model.inner().classes(x)?,

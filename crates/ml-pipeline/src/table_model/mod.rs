@@ -13,13 +13,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AnyClassifierModel, AnyClustererModel, AnyDetectorModel, AnyRegressorModel,
-    AnyTransformerModel, Insights, Legend, PreparedModel, Steps, Task,
+    AnyTransformerModel, Insights, Legend, PreparedModel, Steps, Task, TextFeatures,
 };
 
 /// A model of a table's columns, which it finds again by name.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TableModel {
     pub(crate) columns: Schema,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) text: Option<TextFeatures>,
     pub(crate) precision: Precision,
     pub(crate) weight: Option<String>,
     /// For people to read; predictions do not depend on it.
@@ -149,14 +151,23 @@ impl TableModel {
         with_learned!(&self.learned, |model| model.converged())
     }
 
-    /// The preprocessing.
+    /// The preprocessing of the numbers and categories.
     pub fn steps(&self) -> &Steps {
-        with_learned!(&self.learned, |model| model.steps())
+        let beside_text = self.text().and_then(TextFeatures::steps);
+        beside_text.unwrap_or(with_learned!(&self.learned, |model| model.steps()))
+    }
+
+    /// What it learnt of its text columns, if it has any.
+    pub fn text(&self) -> Option<&TextFeatures> {
+        self.text.as_ref()
     }
 
     /// What each column stands for after preprocessing, as the model itself sees them.
     pub fn features(&self) -> Vec<Feature> {
-        self.steps().output_features(&self.columns.features())
+        match &self.text {
+            Some(text) => text.features(&self.columns),
+            None => self.steps().output_features(&self.columns.features()),
+        }
     }
 
     /// What the model can tell about itself, with a tree's rules in full.
@@ -169,7 +180,16 @@ impl TableModel {
         let (columns, features, classes) = (self.columns.fields(), &self.features(), self.labels());
         with_learned!(&self.learned, |model| {
             let target_units = model.target_units();
-            model.inner().insights(&Legend { columns, features, classes, target_units, rule_depth })
+            let legend = Legend { columns, features, classes, target_units, rule_depth };
+            let mut insights = model.inner().insights(&legend);
+            insights.words.extend(legend.words_of(&insights.coefficients));
+            // Beside text, the other columns are prepared once for all the members.
+            for member in
+                insights.members.iter_mut().filter(|one| !one.is_final && self.text.is_some())
+            {
+                member.steps = self.steps().clone();
+            }
+            insights
         })
     }
 }
@@ -180,9 +200,17 @@ impl Saved for TableModel {
     fn validate(&self) -> Result<()> {
         let (n_features, n_outputs) = with_learned!(&self.learned, |model| {
             model.validate()?;
+            let is_twice = self.text.is_some() && !model.steps().is_empty();
+            ensure!(!is_twice, ModelFile, "the terms of the text have preprocessing");
             (model.n_features(), model.n_outputs())
         });
-        file::check_len("columns", self.columns.fields().len(), n_features)?;
+        match &self.text {
+            Some(text) => text.validate(&self.columns, n_features)?,
+            None => {
+                file::check_len("text columns", self.columns.text_fields().len(), 0)?;
+                file::check_len("columns", self.columns.fields().len(), n_features)?;
+            }
+        }
         ensure!(n_outputs > 0, ModelFile, "the model has no outputs");
         match self.task() {
             Task::Classification => file::check_len("labels", self.labels().len(), n_outputs),

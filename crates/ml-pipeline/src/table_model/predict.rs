@@ -155,13 +155,22 @@ impl Rows<'_> {
 impl TableModel {
     /// Predicts each row. Columns are matched by name, and others are ignored.
     pub fn predict(&self, table: &Table) -> Result<Predictions<'_>> {
-        self.predict_rows(Rows::Raw(self.columns.encode(table, self.precision)?.view()))
+        self.predict_rows(Rows::Raw(self.encode(table)?.view()))
     }
 
     /// The table as the model itself sees it, after preprocessing.
     pub fn prepare(&self, table: &Table) -> Result<FeatureMatrix> {
+        let raw = self.encode(table)?;
+        Ok(with_learned!(&self.learned, |model| model.steps()).apply(raw.view())?.unwrap_or(raw))
+    }
+
+    /// The input of the learned model.
+    fn encode(&self, table: &Table) -> Result<FeatureMatrix> {
         let raw = self.columns.encode(table, self.precision)?;
-        Ok(self.steps().apply(raw.view())?.unwrap_or(raw))
+        match &self.text {
+            Some(text) => text.encode((&self.columns, table), raw),
+            None => Ok(raw),
+        }
     }
 
     /// Predicts rows from [`prepare`](Self::prepare).
@@ -193,7 +202,7 @@ impl TableModel {
     }
 
     /// Predicts one record, which names each of the model's columns. [`Value::Missing`] or `None`
-    /// marks a missing value. Once warm, a record of known categories allocates nothing.
+    /// marks a missing value. Once warm, a record of numbers and known categories allocates nothing.
     pub fn predict_record(&self, record: &[(&str, Value<'_>)]) -> Result<Prediction<'_>> {
         let (mut class, mut number) = ([0], [0.0]);
         self.with_record(record, &mut |x| match &self.learned {
@@ -234,6 +243,10 @@ impl TableModel {
         record: &[(&str, Value<'_>)],
         read: &mut dyn FnMut(Features<'_>) -> Result<R>,
     ) -> Result<R> {
+        let mut read = |row: Features<'_>| match &self.text {
+            Some(text) => read(text.encode_record((&self.columns, record), row)?.view()),
+            None => read(row),
+        };
         match self.precision {
             Precision::F32 => read(Features::one_row(&self.encoded::<f32>(record)?)),
             Precision::F64 => read(Features::one_row(&self.encoded::<f64>(record)?)),
@@ -241,7 +254,7 @@ impl TableModel {
     }
 
     fn encoded<T: Real>(&self, record: &[(&str, Value<'_>)]) -> Result<scratch::Scratch<T>> {
-        let mut row = scratch::zeros(self.columns.fields().len());
+        let mut row = scratch::zeros(self.columns.matrix_fields().len());
         self.columns.encode_record(record, &mut row)?;
         Ok(row)
     }

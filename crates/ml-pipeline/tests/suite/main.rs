@@ -5,3 +5,4 @@ mod hard_cases;
 mod models;
 mod prepared;
 mod tables;
+mod text;

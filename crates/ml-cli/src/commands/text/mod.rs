@@ -1,9 +1,13 @@
 //! `ml text`: its subcommands, and how they read a file of text.
 
+mod audio;
+mod rules;
+mod tfidf;
 mod words;
 
 use std::path::Path;
 
+use ml_pipeline::data::Schema;
 use ml_pipeline::{Reader, Result};
 
 use crate::args::is_stdin;
@@ -17,6 +21,12 @@ pub(crate) enum Text {
     Sentences(words::Sentences),
     /// Cut the endings off each line's words
     Stems(words::Stems),
+    /// Turn a text column into TF-IDF weights, counts or hashed counts
+    Tfidf(tfidf::Tfidf),
+    /// Label or answer each document by handwritten rules
+    Rules(rules::Rules),
+    /// Turn WAV files into features, a spectrogram or a spectrum
+    Audio(audio::Audio),
 }
 
 impl Text {
@@ -25,8 +35,16 @@ impl Text {
             Self::Tokens(command) => command.run(output),
             Self::Sentences(command) => command.run(output),
             Self::Stems(command) => command.run(output),
+            Self::Tfidf(command) => command.run(output),
+            Self::Rules(command) => command.run(output),
+            Self::Audio(command) => command.run(output),
         }
     }
+}
+
+/// A reader of one column of text, which passes over the others.
+fn column_reader(name: &str) -> Reader {
+    Reader::new().schema(&Schema::learn([]).with_text([name]))
 }
 
 /// Reads a file, or standard input for `-`, gzipped or not and in any encoding.
