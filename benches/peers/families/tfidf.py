@@ -12,7 +12,7 @@ CYRILLIC = "абцдефгхийклмнопщрстувшжыз"
 SPELLINGS = {
     "plain": {},
     # Typeset English, in which most documents have a character that is not ASCII.
-    "curly": str.maketrans("'\"", "’”"),
+    "curly": str.maketrans("'\"", "\u2019\u201d"),
     "cyrillic": str.maketrans(string.ascii_letters, CYRILLIC + CYRILLIC.upper()),
 }
 
