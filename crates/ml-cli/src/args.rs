@@ -107,6 +107,17 @@ impl ColumnArgs {
 impl FitArgs {
     /// Applies these flags, `--keep`, `--text` and `--weight` to a pipeline, and checks its settings.
     pub(crate) fn configure(&self, pipeline: Pipeline, columns: &ColumnArgs) -> Result<Pipeline> {
+        let pipeline = self.apply(pipeline, columns, &self.set)?;
+        pipeline.check_settings().map(|()| pipeline)
+    }
+
+    /// As [`configure`](Self::configure), with `changes` in place of `--set`, and without the check.
+    pub(crate) fn apply(
+        &self,
+        pipeline: Pipeline,
+        columns: &ColumnArgs,
+        changes: &[(String, String)],
+    ) -> Result<Pipeline> {
         let scale = match self.scale {
             ScaleArg::Auto => Scale::Auto,
             ScaleArg::Standard => Scale::Standard,
@@ -125,7 +136,7 @@ impl FitArgs {
             pipeline = pipeline.weight(weight);
         }
         let mut has_own_seed = false;
-        for (key, value) in &self.set {
+        for (key, value) in changes {
             pipeline = pipeline.set(key, value)?;
             has_own_seed |= key.to_lowercase().ends_with("seed") || value.contains("\"seed\"");
             // The setting may have brought new members into an ensemble.
@@ -133,7 +144,6 @@ impl FitArgs {
                 pipeline = pipeline.seed(self.seed);
             }
         }
-        pipeline.check_settings()?;
         Ok(pipeline)
     }
 }

@@ -3,7 +3,10 @@
 mod args;
 mod commands;
 mod format;
+mod judging;
 mod output;
+mod study;
+mod target;
 
 use std::io;
 use std::process::ExitCode;

@@ -4,9 +4,9 @@ use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
 use ml_core::math::rounded;
-use ml_core::{Features, Result, bail};
+use ml_core::{Classes, Result, bail};
 use ml_data::{Levels, Table};
-use ml_eval::{Average, ConfusionMatrix};
+use ml_eval::{ConfusionMatrix, Metric, Predicted, Truth};
 
 use crate::design::targets;
 use crate::{ClassPredictions, Learned, Predictions, TableModel};
@@ -78,104 +78,91 @@ impl TableModel {
         table: &Table,
         predictions: &Predictions<'_>,
     ) -> Result<Evaluation> {
+        let (truth, predicted) = (self.truth(table)?, predictions.clone().into_predicted()?);
+        let score = |metric: Metric| metric.score(&truth, &predicted);
+        let Some(classes) = truth.classes() else {
+            let [rmse, mae] =
+                [score(Metric::Rmse)?, score(Metric::Mae)?].map(Option::unwrap_or_default);
+            return Ok(Evaluation::Values(ValueScores { r2: score(Metric::R2)?, rmse, mae }));
+        };
+        let roc_auc = score(Metric::RocAuc)?;
+        let log_loss = if predicted.are_probabilities { score(Metric::LogLoss)? } else { None };
+        let confusion = confusion(classes, &predicted.classes, truth.weights())?;
+        let totals = classes.totals(truth.weights());
+        let baseline = totals.iter().copied().fold(0.0, f64::max) / totals.iter().sum::<f64>();
+        let accuracy = confusion.accuracy();
+        Ok(Evaluation::Classes(ClassScores { accuracy, baseline, log_loss, roc_auc, confusion }))
+    }
+
+    /// The table's target, with its weights if it has them. The model's classes come first, in
+    /// their order, and then any that it never saw.
+    pub fn truth(&self, table: &Table) -> Result<Truth> {
+        let truth: Truth = match &self.learned {
+            Learned::Classifier { target, labels, .. } => {
+                true_classes(table, target, labels)?.into()
+            }
+            Learned::Regressor { target, .. } => targets::values(table, target)?.into(),
+            _ => bail!(Unsupported, "only a classifier or a regressor can be scored"),
+        };
+        truth.for_rows(table.n_rows(), self.weights(table)?.as_deref())
+    }
+
+    /// The weights, if the model was fitted with some and the table has their column.
+    pub(crate) fn weights(&self, table: &Table) -> Result<Option<Vec<f64>>> {
         let weight = self.weight.as_ref().filter(|name| table.column(name).is_ok());
-        let weights = weight.map(|name| targets::weights(table, name)).transpose()?;
-        let weights = weights.as_deref();
-        match (&self.learned, predictions) {
-            (Learned::Classifier { target, labels, .. }, Predictions::Classes(predicted)) => {
-                let (classes, truth) = true_classes(table, target, labels)?;
-                ClassScores::new(&classes, &truth, predicted, weights).map(Evaluation::Classes)
+        weight.map(|name| targets::weights(table, name)).transpose()
+    }
+}
+
+impl Predictions<'_> {
+    /// A classifier's or a regressor's predictions, as [`Metric::score`] takes them.
+    pub fn into_predicted(self) -> Result<Predicted> {
+        match self {
+            Self::Classes(ClassPredictions { classes, scores, are_probabilities, .. }) => {
+                Ok(Predicted::labels(classes, scores, are_probabilities))
             }
-            (Learned::Regressor { target, .. }, Predictions::Values(predicted)) => {
-                let truth = targets::values(table, target)?;
-                Ok(Evaluation::Values(ValueScores {
-                    r2: ml_eval::r2(&truth, predicted, weights)?,
-                    rmse: ml_eval::rmse(&truth, predicted, weights)?,
-                    mae: ml_eval::mae(&truth, predicted, weights)?,
-                }))
-            }
-            _ => bail!(
-                Unsupported,
-                "only a classifier's or a regressor's own predictions can be scored"
-            ),
+            Self::Values(values) => Ok(Predicted::numbers(values)),
+            _ => bail!(Unsupported, "only a classifier or a regressor can be scored"),
         }
     }
 }
 
-/// The model's classes followed by the table's others, and the class of each row.
-fn true_classes(table: &Table, target: &str, labels: &Levels) -> Result<(Vec<Class>, Vec<u32>)> {
+fn true_classes(table: &Table, target: &str, labels: &Levels) -> Result<Classes> {
     let categories = targets::complete(table, target)?.to_categories();
-    let mut names: Vec<&String> = labels.names().iter().collect();
-    let class_of = |(level, count)| {
-        labels.code(String::as_str(level)).unwrap_or_else(|| {
-            names.extend((count > 0).then_some(level));
+    let mut names = labels.names().to_vec();
+    let class_of = |(level, count): (&String, usize)| {
+        labels.code(level).unwrap_or_else(|| {
+            names.extend((count > 0).then(|| level.clone()));
             names.len() as u32 - 1
         })
     };
     let class_of: Vec<u32> =
         categories.levels().iter().zip(categories.counts()).map(class_of).collect();
-    let classes = (0..).zip(names).map(|(code, name)| Class(code, name.as_str().into())).collect();
-    Ok((classes, categories.codes().iter().map(|&code| class_of[code as usize]).collect()))
+    Classes::new(categories.codes().iter().map(|&code| class_of[code as usize]).collect(), names)
+}
+
+fn confusion(
+    truth: &Classes,
+    predicted: &[u32],
+    weights: Option<&[f64]>,
+) -> Result<ConfusionMatrix<Class>> {
+    let classes: Vec<Class> =
+        (0..).zip(truth.names()).map(|(code, name)| Class(code, name.as_str().into())).collect();
+    let name = |&code: &u32| classes.get(code as usize).cloned();
+    let named = |codes: &[u32]| codes.iter().filter_map(name).collect::<Vec<_>>();
+    ConfusionMatrix::with_labels(&named(truth.codes()), &named(predicted), &classes, weights)
 }
 
 impl ClassScores {
-    fn new(
-        classes: &[Class],
-        truth: &[u32],
-        predicted: &ClassPredictions<'_>,
-        weights: Option<&[f64]>,
-    ) -> Result<Self> {
-        let name = |&code: &u32| classes.get(code as usize).cloned();
-        let named = |codes: &[u32]| codes.iter().filter_map(name).collect::<Vec<_>>();
-        let confusion = ConfusionMatrix::with_labels(
-            &named(truth),
-            &named(&predicted.classes),
-            classes,
-            weights,
-        )?;
-        let codes: Vec<u32> = (0..predicted.labels.len() as u32).collect();
-        let scores = Features::row_major(&predicted.scores, truth.len(), codes.len())?;
-        let log_loss =
-            predicted.are_probabilities.then(|| ml_eval::log_loss(truth, scores, &codes, weights));
-        let average = if classes.len() == 2 { Average::Binary(1) } else { Average::Macro };
-        let totals = || confusion.counts().iter().map(|row| row.iter().sum::<f64>());
-        Ok(Self {
-            accuracy: confusion.accuracy(),
-            baseline: totals().fold(0.0, f64::max) / totals().sum::<f64>(),
-            log_loss: log_loss.transpose()?,
-            roc_auc: ml_eval::roc_auc_multiclass(truth, scores, &codes, average, weights)?,
-            confusion,
-        })
-    }
-
     fn write_classes(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let matrix = &self.confusion;
-        let describe = |(class, counts): (&Class, &Vec<f64>)| {
-            let this = || Average::Binary(class.clone());
-            let scores = [matrix.precision(this()), matrix.recall(this()), matrix.f1(this())];
-            (class.to_string().replace(char::is_control, " "), scores, counts.iter().sum::<f64>())
-        };
-        let mut rows: Vec<_> = matrix.labels().iter().zip(matrix.counts()).map(describe).collect();
-        let hidden = rows.len().saturating_sub(MAX_SHOWN);
-        if hidden > 0 {
-            rows.sort_by(|a, b| a.1[2].unwrap_or(2.0).total_cmp(&b.1[2].unwrap_or(2.0)));
-            rows.truncate(MAX_SHOWN);
+        let mut report = self.confusion.report();
+        let hidden = report.classes.len().saturating_sub(MAX_SHOWN);
+        if hidden == 0 {
+            return write!(f, "{report}\n\n{}", self.confusion);
         }
-        let width = rows.iter().map(|row| row.0.chars().count()).fold(5, usize::max);
-        write!(f, "{:width$}  precision  recall     F1     rows", "class")?;
-        for (name, scores, n_rows) in rows {
-            let [precision, recall, f1] =
-                scores.map(|score| score.map_or("-".into(), |score| format!("{score:.3}")));
-            write!(
-                f,
-                "\n{name:width$}  {precision:>9}  {recall:>6}  {f1:>5}  {:>7}",
-                rounded(n_rows, 4)
-            )?;
-        }
-        match hidden {
-            0 => write!(f, "\n\n{matrix}"),
-            _ => write!(f, "\nand {hidden} classes with a higher F1"),
-        }
+        report.classes.sort_by(|a, b| a.f1.unwrap_or(2.0).total_cmp(&b.f1.unwrap_or(2.0)));
+        report.classes.truncate(MAX_SHOWN);
+        write!(f, "{report}\nand {hidden} classes with a higher F1")
     }
 }
 
@@ -193,6 +180,8 @@ impl Display for Evaluation {
             Self::Classes(scores) => {
                 let ClassScores { accuracy, baseline, .. } = scores;
                 writeln!(f, "accuracy  {accuracy:.4}  (the commonest class alone: {baseline:.4})")?;
+                writeln!(f, "balanced  {:.4}", scores.confusion.balanced_accuracy())?;
+                writeln!(f, "MCC       {}", share(scores.confusion.mcc()))?;
                 writeln!(f, "ROC AUC   {}", share(scores.roc_auc))?;
                 if let Some(loss) = scores.log_loss {
                     writeln!(f, "log loss  {loss:.4}")?;

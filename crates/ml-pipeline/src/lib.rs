@@ -1,22 +1,30 @@
 #![doc = include_str!("../README.md")]
 
 mod clustering;
+mod decision;
 mod design;
 mod evaluation;
 mod insights;
+mod inspection;
+mod leaks;
 mod models;
 mod ols;
 mod pipeline;
 mod prepared;
 mod samples;
+mod selection;
+mod summary;
 mod table_model;
 mod task;
 mod text;
 
 pub use clustering::{Agreement, ClusterScores, Clustering, Profile, Typical};
+pub use decision::{Cutoff, MeanCosts};
 pub use design::{Design, LeftOut};
 pub use evaluation::{Class, ClassScores, Evaluation, ValueScores};
 pub use insights::{Coefficients, Components, Insights, Legend, MemberGroup};
+pub use inspection::ColumnDependence;
+pub use leaks::Leak;
 pub use ml_core::math::rounded;
 pub use ml_core::{self, Context, Error, ErrorKind, Precision, Result};
 pub use ml_data::{Reader, Split, Table, Value};
@@ -29,6 +37,10 @@ pub use ols::{CompleteRows, OlsAnalysis};
 pub use pipeline::Pipeline;
 pub use prepared::{Needs, Prepared, PreparedModel, Scalable, Scale, Scaling, Steps, Units};
 pub use samples::{CrossTable, Sample};
+pub use selection::{Comparison, Entry, Leaderboard, Skipped};
+pub use summary::{
+    ColumnSummary, ColumnType, InputSummary, ModelSummary, Spread, TableSummary, as_typed,
+};
 pub use table_model::{
     ClassPredictions, Contributions, Learned, Prediction, Predictions, TableModel,
 };
@@ -57,6 +69,10 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/pipeline.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/choosing.md")]
+struct Choosing;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

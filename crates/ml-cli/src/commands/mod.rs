@@ -2,7 +2,10 @@
 
 mod bandit;
 mod cluster;
+mod compare;
 mod demo;
+mod describe;
+mod evaluate;
 mod models;
 mod ols;
 mod outliers;
@@ -12,6 +15,8 @@ mod rules;
 mod test;
 mod text;
 mod train;
+mod tune;
+mod validate;
 
 use crate::output::Output;
 
@@ -19,10 +24,23 @@ use crate::output::Output;
 pub(crate) enum Command {
     /// Run the whole workflow on the Palmer penguins
     Demo,
+    /// Summarise a table's columns, or a saved model
+    #[command(aliases = ["summary", "info", "inspect"])]
+    Describe(describe::Describe),
     /// Fit a model to a table, score it and save it
     Train(Box<train::Train>),
     /// Apply a saved model to a table, and print CSV
     Predict(predict::Predict),
+    /// Score a saved model on a table, and show what it does with each column
+    Evaluate(evaluate::Evaluate),
+    /// Rank the models that suit a table, by cross-validation
+    Compare(Box<compare::Compare>),
+    /// Cross-validate one model
+    #[command(aliases = ["cv", "cross-validate"])]
+    Validate(Box<validate::Validate>),
+    /// Search for a model's best settings
+    #[command(alias = "search")]
+    Tune(Box<tune::Tune>),
     /// Explain a column by least squares, and test the assumptions
     Ols(Box<ols::Ols>),
     /// Find groups of similar rows
@@ -50,6 +68,11 @@ impl Command {
             Self::Demo => demo::run(output),
             Self::Train(command) => command.run(output),
             Self::Predict(command) => command.run(output),
+            Self::Describe(command) => command.run(output),
+            Self::Evaluate(command) => command.run(output),
+            Self::Compare(command) => command.run(output),
+            Self::Validate(command) => command.run(output),
+            Self::Tune(command) => command.run(output),
             Self::Ols(command) => command.run(output),
             Self::Cluster(command) => command.run(output),
             Self::Reduce(command) => command.run(output),

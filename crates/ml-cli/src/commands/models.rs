@@ -4,7 +4,7 @@ use clap::Args;
 use ml_pipeline::ml_core::{Settings, error};
 use ml_pipeline::nlp::Vectorizer;
 use ml_pipeline::nlp::audio::AudioAnalyzer;
-use ml_pipeline::{ModelInfo, Task};
+use ml_pipeline::{ModelInfo, Task, as_typed};
 use serde_json::{Value, json};
 
 use crate::output::Output;
@@ -107,19 +107,4 @@ fn to_json(model: &Entry) -> Value {
     let setting = |(name, default, doc)| json!({ "name": name, "as_typed": as_typed(&default), "default": default, "doc": doc });
     let settings: Value = settings(model).map(setting).collect();
     json!({ "name": model.name, "task": model.task, "about": model.about, "settings": settings })
-}
-
-/// A value as `--set` takes it; an ensemble's members by name alone.
-fn as_typed(value: &Value) -> String {
-    match value {
-        Value::Null => "none".into(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(as_typed).collect::<Vec<_>>().join(","))
-        }
-        Value::Object(tagged) if tagged.len() == 1 && tagged.values().all(Value::is_object) => {
-            tagged.keys().cloned().collect()
-        }
-        _ => value.to_string(),
-    }
 }

@@ -1,7 +1,7 @@
 //! `ml predict`: a saved model on new rows, a batch at a time.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ml_pipeline::ml_core::{ensure, file};
@@ -96,7 +96,10 @@ impl Predict {
             let predicted = output.time("predict", || model.predict_prepared(&x))?;
             let explain = || output.time("explain", || model.contributions(&table));
             let contributions = self.explain.then(explain).transpose()?;
+            let (intervals, sets) = (model.intervals(&predicted), model.label_sets(&predicted));
             let extras = Extras {
+                intervals: intervals.as_deref(),
+                label_sets: sets.as_deref(),
                 probabilities: self.proba,
                 contributions: contributions.as_ref(),
                 continues,
@@ -122,16 +125,7 @@ impl Predict {
     }
 
     fn load(&self) -> Result<TableModel> {
-        let model: TableModel = if args::is_stdin(&self.model) {
-            ensure!(
-                !args::is_stdin(&self.data),
-                Setting,
-                "only one of MODEL and DATA can be standard input"
-            );
-            file::from_bytes(&file::read_all(std::io::stdin().lock(), "standard input".as_ref())?)?
-        } else {
-            TableModel::load(&self.model)?
-        };
+        let model = load(&self.model, &self.data)?;
         let (name, task) = (model.name(), model.task());
         ensure!(
             !self.proba || model.has_probabilities(),
@@ -140,4 +134,13 @@ impl Predict {
         );
         Ok(model)
     }
+}
+
+/// Loads the model that is to be applied to `data`. Either may be standard input.
+pub(super) fn load(model: &Path, data: &Path) -> Result<TableModel> {
+    if !args::is_stdin(model) {
+        return TableModel::load(model);
+    }
+    ensure!(!args::is_stdin(data), Setting, "only one of MODEL and DATA can be standard input");
+    file::from_bytes(&file::read_all(io::stdin().lock(), "standard input".as_ref())?)
 }

@@ -3,16 +3,19 @@
 use std::io;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use ml_pipeline::ml_core::ensure;
 use ml_pipeline::{
-    Design, Evaluation, Insights, LeftOut, Pipeline, Reader, Result, Split, Table, TableModel, Task,
+    Design, Evaluation, Insights, Leak, LeftOut, Pipeline, Reader, Result, Table, TableModel, Task,
 };
 use serde_json::{Value, json};
 
 use crate::args::{self, ColumnArgs, FitArgs};
+use crate::judging::{DecisionArgs, InspectArgs};
+use crate::output::judged::{self, Judged};
 use crate::output::text::{count, duration, grid};
 use crate::output::{Output, fitted, notice, progress, words};
+use crate::target::TargetArgs;
 
 const EXAMPLES: &str = "Examples:
   ml train customers.csv --target plan --out plan.json
@@ -25,24 +28,17 @@ const EXAMPLES: &str = "Examples:
 pub(crate) struct Train {
     /// A CSV or TSV file, gzipped or not; - is standard input
     data: PathBuf,
-    /// The column to predict
-    #[arg(long, value_name = "COL")]
-    target: String,
+    #[command(flatten)]
+    target: TargetArgs,
     /// The model; `ml models` lists them
     #[arg(long, value_name = "NAME", default_value = "forest")]
     model: String,
-    /// [default: decided by the model, or else by the target's values]
-    #[arg(long)]
-    task: Option<TaskArg>,
     /// Score on this file, and train on all of DATA
     #[arg(long, value_name = "FILE", conflicts_with = "test_size")]
     test: Option<PathBuf>,
     /// The share of rows to score on; 0 trains and scores on all
     #[arg(long, value_name = "SHARE", default_value_t = 0.2, value_parser = share)]
     test_size: f64,
-    /// Leave out rows whose target is missing
-    #[arg(long)]
-    skip_missing_target: bool,
     /// Save the model that was scored; a name that ends in .gz compresses it
     #[arg(long, value_name = "MODEL")]
     out: Option<PathBuf>,
@@ -53,15 +49,13 @@ pub(crate) struct Train {
     #[arg(long, value_name = "N", default_value_t = 4)]
     rule_depth: usize,
     #[command(flatten)]
+    inspect: InspectArgs,
+    #[command(flatten)]
+    decision: DecisionArgs,
+    #[command(flatten)]
     fit: FitArgs,
     #[command(flatten)]
     columns: ColumnArgs,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum TaskArg {
-    Classification,
-    Regression,
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -76,7 +70,9 @@ pub(super) struct Trained {
     pub(super) test: Option<Table>,
     n_train: usize,
     left_out: Vec<LeftOut>,
+    leaks: Vec<Leak>,
     evaluation: Evaluation,
+    judged: Judged,
     insights: Insights,
     n_refitted: Option<usize>,
 }
@@ -84,14 +80,14 @@ pub(super) struct Trained {
 impl Train {
     /// The defaults of the flags, for a table that is already at hand.
     pub(super) fn of(name: &str, target: &str) -> Self {
-        let (data, target, model) = (name.into(), target.into(), "forest".into());
+        let (data, target, model) = (name.into(), TargetArgs::of(target), "forest".into());
         Self { data, target, model, test_size: 0.2, ..Self::default() }
     }
 
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         self.check_usage()?;
-        let is_regression = self.task()? == Some(Task::Regression);
-        let numeric = is_regression.then_some(self.target.as_str());
+        let is_regression = self.target.task(&[&self.model])? == Some(Task::Regression);
+        let numeric = is_regression.then_some(self.target.column.as_str());
         let table = output.time("read", || self.columns.read(&self.data, numeric))?;
         let trained = self.train(table, output)?;
         Ok(if output.is_json() {
@@ -105,35 +101,32 @@ impl Train {
         let inputs = || std::iter::once(&self.data).chain(&self.test).map(PathBuf::as_path);
         let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
         ensure!(n_stdin < 2, Setting, "only one of DATA and --test can be standard input");
-        self.columns.check_target(&self.target)?;
+        self.columns.check_target(&self.target.column)?;
         args::check_output(self.out.as_deref(), inputs())
     }
 
-    /// The task, if the flags decide it.
-    fn task(&self) -> Result<Option<Task>> {
-        let asked = self.task.map(|task| match task {
-            TaskArg::Classification => Task::Classification,
-            TaskArg::Regression => Task::Regression,
-        });
-        Ok(asked.or(Task::of_model(&self.model)?))
-    }
-
     pub(super) fn train(&self, table: Table, output: &mut Output) -> Result<Trained> {
-        let target = table.column(&self.target)?;
-        let task = self.task()?.unwrap_or_else(|| Task::of_target(target));
+        let target = table.column(&self.target.column)?;
+        let task = self.target.task(&[&self.model])?.unwrap_or_else(|| Task::of_target(target));
         let pipeline = self
             .fit
             .configure(Pipeline::named(&self.model, task, target.name())?, &self.columns)?;
-        let table = self.labelled(table, &pipeline)?;
-        let (train, mut test) = output.time("prepare", || self.split(table, task))?;
+        let table = self.target.labelled(table, &pipeline)?;
+        let share = Some(self.test_size).filter(|&share| share > 0.0 && self.test.is_none());
+        let (train, mut test) = output.time("prepare", || self.split(table, task, share))?;
+        let share = self.decision.calibration_share(train.n_rows())?;
+        let (train, unseen) = output.time("prepare", || self.split(train, task, share))?;
         let design = output.prepare(&pipeline, &train)?;
+        let leaks = output.time("leaks", || judged::leaks(&pipeline, &train))?;
         if let Some(path) = &self.test {
             let table = output
                 .time("read", || self.columns.format.read(path, self.test_reader(&design)))?;
-            test = Some(self.labelled(table, &pipeline)?);
+            test = Some(self.target.labelled(table, &pipeline)?);
         }
 
-        let model = output.fit(&design)?;
+        let (positive, seed) = (self.inspect.positive.as_ref(), self.fit.seed);
+        let cutoff = self.decision.cutoff((&pipeline, &train), positive, seed, output)?;
+        let model = self.decision.equip(output.fit(&design)?, cutoff.as_ref(), unseen.as_ref())?;
         let left_out = design.left_out().to_vec();
         drop(design);
         let scored = test.as_ref().unwrap_or(&train);
@@ -142,6 +135,7 @@ impl Train {
             output.time("predict", || progress::show("scoring", |_| model.predict_prepared(&x)))?;
         let evaluation = model.evaluate_predictions(scored, &predictions)?;
         model.schema().unseen(scored)?.iter().for_each(notice);
+        let judged = self.inspect.judge(&model, (scored, &predictions), seed, output)?;
 
         let mut refitted = None;
         if let Some(test) = test.as_ref().filter(|_| self.refit) {
@@ -151,7 +145,7 @@ impl Train {
             let fit = output.time("refit", || {
                 progress::show("refitting", |context| pipeline.fit_with(&all, context))
             });
-            refitted = Some((fit?, all.n_rows()));
+            refitted = Some((self.decision.equip(fit?, cutoff.as_ref(), None)?, all.n_rows()));
         }
         if let Some(path) = &self.out {
             let saved = refitted.as_ref().map_or(&model, |(model, _)| model);
@@ -166,49 +160,33 @@ impl Train {
             test,
             n_train: train.n_rows(),
             left_out,
+            leaks,
             evaluation,
+            judged,
             insights,
             n_refitted,
         })
     }
 
-    /// The table, once every row has a target.
-    fn labelled(&self, mut table: Table, pipeline: &Pipeline) -> Result<Table> {
-        if self.skip_missing_target {
-            let n_rows = table.n_rows();
-            table = table.without_missing(&self.target)?;
-            ensure!(table.n_rows() > 0, Data, "no row has a value in column {:?}", self.target);
-            if table.n_rows() < n_rows {
-                notice(format_args!(
-                    "left out {} without a target",
-                    count(n_rows - table.n_rows(), "row")
-                ));
-            }
-        }
-        pipeline.check_target(&table)?;
-        Ok(table)
-    }
-
-    fn split(&self, table: Table, task: Task) -> Result<(Table, Option<Table>)> {
-        if self.test.is_some() || self.test_size == 0.0 {
-            return Ok((table, None));
-        }
-        let split = Split::test(self.test_size).seed(self.fit.seed);
-        let (train, test) = table.split(if task == Task::Classification {
-            split.stratify(&self.target)
-        } else {
-            split
-        })?;
-        Ok((train, Some(test)))
+    /// The rows that are left, and those of the `share` that is set aside, if there is one.
+    fn split(
+        &self,
+        table: Table,
+        task: Task,
+        share: Option<f64>,
+    ) -> Result<(Table, Option<Table>)> {
+        let Some(share) = share else { return Ok((table, None)) };
+        let (rest, aside) = self.target.split(&table, task, share, self.fit.seed)?;
+        Ok((rest, Some(aside)))
     }
 
     /// The training rows decide the types of a test file's columns.
     fn test_reader(&self, design: &Design<'_>) -> Reader {
         let reader = Reader::new().schema(design.schema()).optional(&self.columns.weight);
         if design.classes().is_some() {
-            reader.categorical([&self.target])
+            reader.categorical([&self.target.column])
         } else {
-            reader.numeric([&self.target])
+            reader.numeric([&self.target.column])
         }
     }
 
@@ -216,7 +194,7 @@ impl Train {
         let features = model.schema().fields().iter().map(|field| &field.name);
         train.stack(
             test,
-            &features.chain([&self.target]).chain(&self.columns.weight).collect::<Vec<_>>(),
+            &features.chain([&self.target.column]).chain(&self.columns.weight).collect::<Vec<_>>(),
         )
     }
 
@@ -235,11 +213,13 @@ impl Train {
             "features": features,
             "text": words::to_json(model.text()),
             "left_out": trained.left_out.iter().map(LeftOut::name).collect::<Value>(),
+            "leaks": judged::leaks_json(&trained.leaks),
             "scaled": model.steps().scales() || members.iter().any(|member| member.steps.scales()),
             "classes": Some(model.labels()).filter(|labels| !labels.is_empty()),
             "converged": model.converged(),
             "metrics": fitted::metrics_json(&trained.evaluation),
         });
+        trained.judged.add_to(&mut object);
         fitted::add_insights(&mut object, &trained.insights);
         object
     }
@@ -289,6 +269,7 @@ impl Train {
             None => "Scores on the training rows, which flatter it".into(),
         };
         output.section(title, &trained.evaluation)?;
+        trained.judged.print(model, output)?;
         fitted::print_insights(output, insights)?;
         if let Some(path) = self.out.as_ref().map(|path| path.display()) {
             let again = trained

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use ml_pipeline::eval::Average;
-use ml_pipeline::{Evaluation, Insights, MemberGroup, Steps, TableModel, rounded};
+use ml_pipeline::eval::{Average, ClassLine};
+use ml_pipeline::{Class, Evaluation, Insights, MemberGroup, Steps, TableModel, rounded};
 use serde_json::{Map, Value, json};
 
 use super::text::{bar, count, grid};
@@ -69,9 +69,17 @@ pub(crate) fn metrics_json(evaluation: &Evaluation) -> Value {
         Evaluation::Classes(scores) => {
             let matrix = &scores.confusion;
             let row = |counts: &Vec<f64>| counts.iter().copied().map(whole).collect::<Value>();
+            let line = |ClassLine { label, precision, recall, f1, support, .. }: &ClassLine<
+                Class,
+            >| {
+                json!({ "class": label.to_string(), "precision": precision, "recall": recall, "f1": f1, "rows": whole(*support) })
+            };
             json!({
                 "accuracy": scores.accuracy,
                 "baseline_accuracy": scores.baseline,
+                "balanced_accuracy": matrix.balanced_accuracy(),
+                "mcc": matrix.mcc(),
+                "per_class": matrix.report().classes.iter().map(line).collect::<Value>(),
                 "log_loss": scores.log_loss,
                 "roc_auc": scores.roc_auc,
                 "macro_precision": matrix.precision(Average::Macro),

@@ -4,9 +4,11 @@ pub(crate) mod bandit;
 pub(crate) mod clusters;
 pub(crate) mod documents;
 pub(crate) mod fitted;
+pub(crate) mod judged;
 pub(crate) mod predictions;
 pub(crate) mod progress;
 pub(crate) mod rules;
+pub(crate) mod selection;
 pub(crate) mod text;
 pub(crate) mod words;
 

@@ -18,6 +18,8 @@ const BATCH: usize = 32 * PIECE;
 pub(crate) struct Extras<'a> {
     pub(crate) probabilities: bool,
     pub(crate) contributions: Option<&'a Contributions>,
+    pub(crate) intervals: Option<&'a [[f64; 2]]>,
+    pub(crate) label_sets: Option<&'a [Vec<&'a str>]>,
     /// Whether these rows follow others, and so need no header.
     pub(crate) continues: bool,
 }
@@ -26,6 +28,8 @@ pub(crate) struct Extras<'a> {
 enum Cells<'a> {
     /// Each row's place among texts that are already safe for a spreadsheet.
     Text(&'a [u32], Vec<Cow<'a, str>>),
+    /// Each row's labels, to be joined by bars.
+    Sets(&'a [Vec<&'a str>]),
     /// Every `step`th number.
     Numbers(&'a [f64], usize),
     /// Whether each score is above a threshold.
@@ -82,6 +86,10 @@ pub(crate) fn write_csv(
             columns.push(("outlier".into(), Cells::Above(scores, *threshold)));
         }
     }
+    if let Some(intervals) = extras.intervals {
+        columns.extend(strided(intervals.as_flattened(), vec!["lower".into(), "upper".into()]));
+    }
+    columns.extend(extras.label_sets.map(|sets| ("labels".into(), Cells::Sets(sets))));
     if let Some(Contributions { columns: names, base, values, .. }) = extras.contributions {
         columns.push(("base".into(), Cells::Numbers(base, 1)));
         columns.extend(strided(values, names.iter().map(|name| format!("from_{name}")).collect()));
@@ -113,6 +121,10 @@ fn format_rows(
             writer.write_field(match cells {
                 Cells::Text(codes, levels) => {
                     levels.get(codes[row] as usize).map_or("", |level| level)
+                }
+                Cells::Sets(sets) => {
+                    digits = inert(&sets[row].join("|")).into_owned();
+                    &digits
                 }
                 Cells::Above(scores, threshold) => {
                     if scores[row] > *threshold {
@@ -157,6 +169,8 @@ pub(crate) fn to_json(predictions: &Predictions<'_>, extras: Extras<'_>) -> Valu
             json!({ "scores": scores, "threshold": threshold, "n_outliers": n_outliers })
         }
     };
+    extras.intervals.iter().for_each(|intervals| object["intervals"] = json!(intervals));
+    extras.label_sets.iter().for_each(|sets| object["label_sets"] = json!(sets));
     if let Some(Contributions { columns, base, values, .. }) = extras.contributions {
         object["contributions"] =
             json!({ "columns": columns, "base": base, "values": rows(values, columns.len()) });

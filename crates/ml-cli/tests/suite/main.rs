@@ -1,6 +1,7 @@
 //! The tests of the command, in one binary.
 
 mod bandit;
+mod choosing;
 mod cluster;
 mod ensembles;
 mod manual;

@@ -5,6 +5,7 @@ fn the_commands_in_the_manual_run() {
     let folder = Folder::new();
     let pages = [
         include_str!("../../../../docs/cli.md"),
+        include_str!("../../../../docs/choosing.md"),
         include_str!("../../../../docs/ensembles.md"),
         include_str!("../../../../docs/linear.md"),
         include_str!("../../../../docs/decomposition.md"),

@@ -142,6 +142,8 @@ impl Design<'_> {
             precision: self.pipeline.precision,
             weight: self.pipeline.weight.clone(),
             settings: with_model!(&self.pipeline.goal, |model| model.settings()),
+            cutoff: None,
+            conformal: None,
             learned,
         })
     }

@@ -29,7 +29,7 @@ pub(crate) fn values(table: &Table, name: &str) -> Result<Vec<f64>> {
 }
 
 /// The classes that have rows in `table`.
-pub(super) fn classes(table: &Table, name: &str) -> Result<Classes> {
+pub(crate) fn classes(table: &Table, name: &str) -> Result<Classes> {
     let categories = complete(table, name)?.to_categories();
     let (mut labels, mut class_of) = (Vec::new(), Vec::new());
     for (level, count) in categories.levels().iter().zip(categories.counts()) {

@@ -1,6 +1,6 @@
 //! Why a tree model gave each row its prediction.
 
-use ml_core::{ClassModel, Features, Result, bail};
+use ml_core::{ClassModel, Features, Predictor, Result, bail};
 use ml_data::Table;
 use ml_tree::Explanations;
 
@@ -35,8 +35,11 @@ impl TableModel {
         for (batch, values) in values.chunks_mut(step * columns.len()).enumerate() {
             let x = x.view().rows(batch * step..x.n_rows().min((batch + 1) * step));
             let explained = self.explain(x)?;
-            let classes = match &self.learned {
-                Learned::Classifier { model, .. } => model.inner().classes(x)?,
+            let classes = match (&self.learned, self.cut()) {
+                (Learned::Classifier { model, .. }, None) => model.inner().classes(x)?,
+                (Learned::Classifier { model, .. }, Some(cut)) => {
+                    model.inner().outputs(x)?.chunks_exact(2).map(cut).collect()
+                }
                 _ => vec![0; x.n_rows()],
             };
             // One log odds serves two classes: the first class's is its negative.

@@ -8,12 +8,13 @@ use std::path::Path;
 pub use contributions::Contributions;
 use ml_core::{Model, Precision, Predictor, Result, Saved, ensure, file};
 use ml_data::{Feature, Levels, NamesOutputs, Reader, Schema};
+use ml_eval::Conformal;
 pub use predict::{ClassPredictions, Prediction, Predictions};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     AnyClassifierModel, AnyClustererModel, AnyDetectorModel, AnyRegressorModel,
-    AnyTransformerModel, Insights, Legend, PreparedModel, Steps, Task, TextFeatures,
+    AnyTransformerModel, Cutoff, Insights, Legend, PreparedModel, Steps, Task, TextFeatures,
 };
 
 /// A model of a table's columns, which it finds again by name.
@@ -26,6 +27,10 @@ pub struct TableModel {
     pub(crate) weight: Option<String>,
     /// For people to read; predictions do not depend on it.
     pub(crate) settings: serde_json::Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cutoff: Option<Cutoff>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) conformal: Option<Conformal>,
     pub(crate) learned: Learned,
 }
 
@@ -211,6 +216,7 @@ impl Saved for TableModel {
                 file::check_len("columns", self.columns.fields().len(), n_features)?;
             }
         }
+        self.check_decision()?;
         ensure!(n_outputs > 0, ModelFile, "the model has no outputs");
         match self.task() {
             Task::Classification => file::check_len("labels", self.labels().len(), n_outputs),

@@ -183,7 +183,10 @@ impl TableModel {
         Ok(match &self.learned {
             Learned::Classifier { labels, model, .. } => Predictions::Classes(ClassPredictions {
                 labels: labels.names(),
-                classes: rows.classes(model, &outputs)?,
+                classes: match self.cut() {
+                    Some(cut) => outputs.chunks_exact(2).map(cut).collect(),
+                    None => rows.classes(model, &outputs)?,
+                },
                 scores: outputs,
                 are_probabilities: model.has_probabilities(),
             }),
@@ -204,11 +207,15 @@ impl TableModel {
     /// Predicts one record, which names each of the model's columns. [`Value::Missing`] or `None`
     /// marks a missing value. Once warm, a record of numbers and known categories allocates nothing.
     pub fn predict_record(&self, record: &[(&str, Value<'_>)]) -> Result<Prediction<'_>> {
-        let (mut class, mut number) = ([0], [0.0]);
+        let (mut class, mut number, mut pair) = ([0], [0.0], [0.0; 2]);
         self.with_record(record, &mut |x| match &self.learned {
-            Learned::Classifier { labels, model, .. } => model
-                .classes_into(x, &mut class)
-                .map(|()| Prediction::Label(&labels.names()[class[0] as usize])),
+            Learned::Classifier { labels, model, .. } => {
+                match self.cut() {
+                    Some(cut) => model.outputs_into(x, &mut pair).map(|()| class[0] = cut(&pair)),
+                    None => model.classes_into(x, &mut class),
+                }?;
+                Ok(Prediction::Label(&labels.names()[class[0] as usize]))
+            }
             Learned::Regressor { model, .. } => {
                 model.outputs_into(x, &mut number).map(|()| Prediction::Number(number[0]))
             }

@@ -92,7 +92,7 @@ impl Pipeline {
 }
 
 /// Whether most values are different, and several words long.
-fn is_free_text(column: &Column) -> bool {
+pub(crate) fn is_free_text(column: &Column) -> bool {
     if column.as_numbers().is_some() {
         return false;
     }

@@ -2,7 +2,9 @@
 
 mod ensembles;
 mod hard_cases;
+mod judging;
 mod models;
 mod prepared;
+mod selection;
 mod tables;
 mod text;

@@ -1,0 +1,205 @@
+//! `ml compare`: a cross-validated leaderboard.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use ml_pipeline::eval::Found;
+use ml_pipeline::ml_core::ensure;
+use ml_pipeline::{Comparison, Entry, Leaderboard, Pipeline, Result, Skipped, Task};
+use serde_json::{Value, json};
+
+use super::tune::EffortArgs;
+use crate::output::text::{bar, count, duration, grid};
+use crate::output::{Output, notice, selection};
+use crate::study::{Study, StudyArgs};
+
+const EXAMPLES: &str = "Examples:
+  ml compare customers.csv --target plan
+  ml compare visits.csv --target ill --group patient --metric roc_auc --tune --out ill.json
+  ml compare sales.csv --target units --time date --models ridge,forest,boosting
+
+A --set goes to every model that has the setting, or to one: --set forest.max_depth=8.";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Compare {
+    /// The models to compare [default: all that suit the data, but for bagging, voting and stacking]
+    #[arg(long, alias = "model", value_name = "A,B", value_delimiter = ',')]
+    models: Vec<String>,
+    /// Leave these models out
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    skip: Vec<String>,
+    /// Stop a model whose folds take longer than this [default: 30, and more for a large table]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
+    /// Search for better settings of the winner, as `ml tune` does
+    #[arg(long)]
+    tune: bool,
+    #[command(flatten)]
+    effort: EffortArgs,
+    /// Train the winner on all rows, and save it
+    #[arg(long, value_name = "MODEL")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    study: StudyArgs,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.trim_end_matches('s').parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
+    let limit =
+        seconds.map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+    limit.ok_or("expected a number of seconds above 0")
+}
+
+impl Compare {
+    pub(super) fn run(mut self, output: &mut Output) -> anyhow::Result<()> {
+        self.study.check_output(self.out.as_deref())?;
+        ensure_known(&self.skip)?;
+        let (table, task, target) = self.study.read(&self.models, output)?;
+        let comparison = self.comparison(task, &target)?;
+        let study = self.study.study(table, task, &comparison.pipelines()[0])?;
+        let board = study
+            .run(("validate", "comparing"), output, |table, how| comparison.run(table, how))?;
+        selection::note_undefined(&board.winner().scores);
+        if !output.is_json() {
+            print(&board, &study, output)?;
+            output.flush()?;
+        }
+        let found = self.tuned(&board.best, &study, output)?;
+        if let Some(found) = found.as_ref().filter(|_| !output.is_json()) {
+            selection::print_found(found, "on the same folds", output)?;
+        }
+        study.save(
+            found.as_ref().map_or(&board.best, |found| &found.best),
+            self.out.as_deref(),
+            output,
+        )?;
+        if output.is_json() {
+            output.json(to_json(&board, &study, found.as_ref()))?;
+        }
+        Ok(())
+    }
+
+    fn comparison(&self, task: Task, target: &str) -> Result<Comparison> {
+        let mut names = Vec::new();
+        self.models.iter().for_each(|name| names.extend((!names.contains(&name)).then_some(name)));
+        let named = names.iter().map(|name| Pipeline::named(name, task, target));
+        let comparison = match named.collect::<Result<Vec<_>>>()? {
+            none if none.is_empty() => Comparison::new(task, target)?,
+            pipelines => Comparison::of(pipelines),
+        };
+        let comparison = self
+            .time_limit
+            .into_iter()
+            .fold(comparison.without(&self.skip), Comparison::time_limit);
+        ensure!(!comparison.pipelines().is_empty(), Setting, "--skip leaves no model to compare");
+
+        let all = &self.study.fit.set;
+        for (key, _) in all {
+            let is_used =
+                comparison.pipelines().iter().any(|pipeline| own_key(pipeline, key).is_some());
+            ensure!(
+                is_used,
+                Setting,
+                "none of the models has a setting {key:?}; `ml models NAME` lists them"
+            );
+        }
+        comparison.each(|pipeline| {
+            let (name, own) = (pipeline.name(), own_settings(&pipeline, all));
+            // A model that cannot take the columns is skipped later, but a bad --set is a mistake.
+            let suits = self.study.apply(pipeline.clone(), &[])?.check_settings().is_ok();
+            let changed = self.study.apply(pipeline, &own).map_err(|error| error.at(name))?;
+            changed
+                .check_settings()
+                .or_else(|error| if suits { Err(error.at(name)) } else { Ok(()) })?;
+            Ok(changed)
+        })
+    }
+
+    fn tuned(
+        &self,
+        winner: &Pipeline,
+        study: &Study,
+        output: &mut Output,
+    ) -> Result<Option<Found<Pipeline>>> {
+        if !self.tune {
+            return Ok(None);
+        }
+        let fixed = own_settings(winner, &self.study.fit.set);
+        let Some(search) = self.effort.usual_search(winner, &study.table, &fixed) else {
+            notice(format_args!("{} has no settings left to tune", winner.name()));
+            return Ok(None);
+        };
+        study
+            .run(("search", "tuning"), output, |table, how| winner.search(table, &search, how))
+            .map(Some)
+    }
+}
+
+fn ensure_known(models: &[String]) -> Result<()> {
+    models.iter().try_for_each(|name| Task::of_model(name).map(drop))
+}
+
+/// The key of a `--set` as `pipeline` takes it, if it is meant for that pipeline.
+fn own_key(pipeline: &Pipeline, key: &str) -> Option<String> {
+    let key = key.trim().to_lowercase();
+    let (first, rest) = key.split_once('.').unwrap_or((&key, ""));
+    if first == pipeline.name() {
+        return Some(rest.into());
+    }
+    (first == "text" || pipeline.settings().get(first).is_some()).then_some(key)
+}
+
+fn own_settings(pipeline: &Pipeline, all: &[(String, String)]) -> Vec<(String, String)> {
+    all.iter().filter_map(|(key, value)| Some((own_key(pipeline, key)?, value.clone()))).collect()
+}
+
+fn to_json(board: &Leaderboard, study: &Study, found: Option<&Found<Pipeline>>) -> Value {
+    let entry = |Entry { model, scores, seconds, converged, .. }: &Entry| {
+        let mut object = selection::scores_json(scores);
+        (object["model"], object["seconds"]) = (json!(model), json!(seconds));
+        object["converged"] = json!(converged);
+        object
+    };
+    let skip =
+        |Skipped { model, reason, .. }: &Skipped| json!({ "model": model, "reason": reason });
+    let mut object = study.json(board.metric);
+    object["models"] = board.entries.iter().map(entry).collect();
+    object["skipped"] = board.skipped.iter().map(skip).collect();
+    object["winner"] = json!(board.winner().model);
+    object["tuned"] = json!(found.map(selection::found_json));
+    object
+}
+
+fn print(board: &Leaderboard, study: &Study, output: &mut Output) -> io::Result<()> {
+    let metric = board.metric;
+    // A bar is the way from the baseline to the winner.
+    let gain = |entry: &Entry| {
+        Some(metric.merit(entry.scores.mean()? - board.baseline().scores.mean().unwrap_or(0.0)))
+    };
+    let top = gain(board.winner()).filter(|top| *top > 0.0);
+    let row = |entry: &Entry| {
+        let [mean, spread] = selection::cells(&entry.scores);
+        let name = format!("{}{}", entry.model, if entry.converged { "" } else { " *" });
+        let line = gain(entry).zip(top).map(|(gain, top)| bar(gain / top));
+        [name, mean, spread, duration(entry.seconds), line.unwrap_or_default()]
+    };
+    let header = ["model", &metric.to_string(), "spread", "time", ""].map(String::from);
+    let mut body = grid("lrlrl", [header].into_iter().chain(board.entries.iter().map(row)));
+    if board.entries.iter().any(|entry| !entry.converged) {
+        body += "\n* a fit stopped at its iteration limit";
+    }
+    let n_models = board.entries.len() - 1;
+    output
+        .section(format!("Compared {} {}", count(n_models, "model"), study.method(metric)), body)?;
+    if !board.skipped.is_empty() {
+        output.section(
+            "Not scored",
+            grid("ll", board.skipped.iter().map(|skip| [skip.model, &skip.reason])),
+        )?;
+    }
+    let caveat = "\nThe winner was chosen on these folds, so its score may flatter it a little.";
+    output.section("Finding", board.finding() + if n_models > 1 { caveat } else { "" })
+}

@@ -1,0 +1,68 @@
+//! `ml describe`: a table or a saved model at a glance.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
+
+use clap::Args;
+use ml_pipeline::ml_core::{Saved, file};
+use ml_pipeline::{Reader, TableModel, TableSummary};
+use serde_json::json;
+
+use crate::args::{self, FormatArgs};
+use crate::output::Output;
+use crate::output::text::count;
+
+const EXAMPLES: &str = "Examples:
+  ml describe customers.csv
+  ml describe plan.json --json";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Describe {
+    /// A table, or a model saved by --out; - is a table on standard input
+    file: PathBuf,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+impl Describe {
+    pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        let name = args::name_of(&self.file);
+        if !self.is_model() {
+            let table = output.time("read", || self.format.read(&self.file, Reader::new()))?;
+            let summary = output.time("summarise", || TableSummary::of(&table));
+            let size = [count(summary.rows, "row"), count(summary.columns.len(), "column")];
+            return Ok(match output.is_json() {
+                true => output.json(json!(summary)),
+                false => output.section(format!("{name}: {}", size.join(", ")), summary),
+            }?);
+        }
+        let blame = |error: ml_pipeline::Error| error.at(&name);
+        let bytes = output.time("load", || file::read(&self.file))?;
+        let (object, text) = match file::kind(&bytes).map_err(blame)? {
+            kind if kind == TableModel::KIND => {
+                let model: TableModel =
+                    output.time("load", || file::from_bytes(&bytes)).map_err(blame)?;
+                let summary = model.summary();
+                (json!(summary), summary.to_string())
+            }
+            kind => (json!({ "model": kind }), format!("{kind}, which knows no table's columns")),
+        };
+        Ok(match output.is_json() {
+            true => output.json(object),
+            false => output.section(format!("{name}: a saved model"), text),
+        }?)
+    }
+
+    fn is_model(&self) -> bool {
+        // A pipe can be read only once, and why a file cannot be is for its reader to say.
+        let opened = self.file.is_file().then(|| File::open(&self.file).ok()).flatten();
+        let mut start = Vec::new();
+        if let Some(Ok(bytes)) = opened.map(|opened| file::unpack(opened, false)) {
+            let _ = bytes.take(64).read_to_end(&mut start);
+        }
+        start.retain(|byte| !byte.is_ascii_whitespace());
+        start.starts_with(br#"{"format":"ml-model""#)
+    }
+}

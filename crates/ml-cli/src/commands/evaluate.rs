@@ -1,0 +1,65 @@
+//! `ml evaluate`: a saved model, scored on rows whose target is known.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use ml_pipeline::ml_core::error;
+use serde_json::json;
+
+use crate::args::{self, FormatArgs};
+use crate::judging::InspectArgs;
+use crate::output::text::count;
+use crate::output::{Output, fitted, notice, progress};
+use crate::target;
+
+const EXAMPLES: &str = "Examples:
+  ml evaluate plan.json last_month.csv
+  ml evaluate price.json test.csv --importance --dependence age,rooms";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Evaluate {
+    /// A file saved by --out
+    model: PathBuf,
+    /// A table with the model's columns and its target, best of rows that it has not seen
+    data: PathBuf,
+    /// Leave out rows whose target is missing
+    #[arg(long)]
+    skip_missing_target: bool,
+    /// The seed of the shuffles and samples
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    inspect: InspectArgs,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+impl Evaluate {
+    pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        let model = output.time("load", || super::predict::load(&self.model, &self.data))?;
+        let (name, task) = (model.name(), model.task());
+        let none =
+            || error!(Unsupported, "this {name} model for {task} has no target to be scored on");
+        let target = model.target().ok_or_else(none)?;
+        let mut table = output.time("read", || self.format.read(&self.data, model.reader()))?;
+        if self.skip_missing_target {
+            table = target::with_target(&table, target)?;
+        }
+        let predictions =
+            output.time("predict", || progress::show("scoring", |_| model.predict(&table)))?;
+        let evaluation = model.evaluate_predictions(&table, &predictions)?;
+        model.schema().unseen(&table)?.iter().for_each(notice);
+        let judged = self.inspect.judge(&model, (&table, &predictions), self.seed, output)?;
+        if output.is_json() {
+            let metrics = fitted::metrics_json(&evaluation);
+            let mut object = json!({ "task": task, "model": name, "target": target, "rows": table.n_rows(), "metrics": metrics });
+            judged.add_to(&mut object);
+            return Ok(output.json(object)?);
+        }
+        let (rows, file) = (count(table.n_rows(), "row"), args::name_of(&self.data));
+        output
+            .section(format!("Scores of {name} for {target}, on {rows} of {file}"), evaluation)?;
+        Ok(judged.print(&model, output)?)
+    }
+}
