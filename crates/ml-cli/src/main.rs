@@ -4,6 +4,8 @@ mod args;
 mod commands;
 mod format;
 mod judging;
+#[cfg(test)]
+mod help_tests;
 mod output;
 mod study;
 mod target;

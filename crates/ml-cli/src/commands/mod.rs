@@ -3,6 +3,7 @@
 mod bandit;
 mod cluster;
 mod compare;
+mod completions;
 mod demo;
 mod describe;
 mod evaluate;
@@ -60,6 +61,8 @@ pub(crate) enum Command {
     Text(text::Text),
     /// List the models, or the settings of one
     Models(models::Models),
+    /// Print a script that completes subcommands and flags in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -82,6 +85,7 @@ impl Command {
             Self::Bandit(command) => command.run(output),
             Self::Text(command) => command.run(output),
             Self::Models(command) => command.run(output),
+            Self::Completions(command) => command.run(output),
         }
     }
 }

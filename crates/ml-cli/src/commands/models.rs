@@ -10,7 +10,12 @@ use serde_json::{Value, json};
 use crate::output::Output;
 use crate::output::text::grid;
 
+const EXAMPLES: &str = "Examples:
+  ml models
+  ml models forest";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Models {
     /// Show this model's settings
     name: Option<String>,
