@@ -3,9 +3,9 @@
 mod args;
 mod commands;
 mod format;
-mod judging;
 #[cfg(test)]
 mod help_tests;
+mod judging;
 mod output;
 mod study;
 mod target;

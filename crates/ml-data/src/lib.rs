@@ -11,7 +11,7 @@ mod transform;
 pub use dates::DateOrder;
 #[cfg(feature = "csv")]
 pub use read::{Batches, MAX_COLUMNS, Reader, baskets};
-pub use schema::{Field, Levels, Schema, Value};
+pub use schema::{Field, Levels, Schema, Unseen, Value};
 pub use spelling::DecimalMark;
 pub use table::{Categories, Column, Split, Table};
 pub use transform::{

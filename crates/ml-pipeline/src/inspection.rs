@@ -76,7 +76,7 @@ impl TableModel {
         // The parts forget their file, so a bad cell is found while its line is known.
         self.prepare(table)?;
         let alone = |name: &str| Table::new([table.column(name)?.clone()]);
-        self.schema().fields().iter().map(|field| alone(&field.name)).collect()
+        self.schema().column_names().into_iter().map(alone).collect()
     }
 
     fn probe(

@@ -140,7 +140,7 @@ impl OlsAnalysis {
         let raw = self.model.schema().encode(table, self.model.precision)?;
         for (col, field) in self.model.schema().matrix_fields().iter().enumerate() {
             let gap = (0..table.n_rows()).find(|&row| raw.view().get(row, col).is_nan());
-            let place = gap.map(|row| table.place(row, &field.name)).unwrap_or_default();
+            let place = gap.map(|row| table.place(row, field.column())).unwrap_or_default();
             ensure!(
                 gap.is_none(),
                 Data,

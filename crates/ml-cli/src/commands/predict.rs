@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use ml_pipeline::data::Unseen;
 use ml_pipeline::ml_core::{ensure, file};
 use ml_pipeline::{Error, Reader, Result, TableModel};
 use serde_json::Value;
@@ -45,7 +46,7 @@ pub(crate) struct Predict {
 #[derive(Default)]
 struct Finished {
     notes: Vec<String>,
-    unseen: Vec<String>,
+    unseen: Unseen,
     json: Value,
 }
 
@@ -69,7 +70,7 @@ impl Predict {
             }
         }
         pass_on(&finished.notes, &self.data);
-        finished.unseen.iter().for_each(notice);
+        finished.unseen.sentences().iter().for_each(notice);
         if output.is_json() {
             output.json(finished.json)?;
         }
@@ -89,9 +90,7 @@ impl Predict {
         while let Some(table) = output.time("read", || batches.next()).transpose()? {
             let copied =
                 self.keep.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
-            if finished.unseen.is_empty() {
-                finished.unseen = model.schema().unseen(&table)?;
-            }
+            finished.unseen.add(model.schema(), &table)?;
             let x = output.time("prepare", || model.prepare(&table))?;
             let predicted = output.time("predict", || model.predict_prepared(&x))?;
             let explain = || output.time("explain", || model.contributions(&table));

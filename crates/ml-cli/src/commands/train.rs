@@ -141,7 +141,7 @@ impl Train {
         if let Some(test) = test.as_ref().filter(|_| self.refit) {
             let all = self.all_rows(&model, &train, test)?;
             // Whatever the scored model used, this one uses too.
-            let pipeline = pipeline.keep(model.schema().fields().iter().map(|field| &field.name));
+            let pipeline = pipeline.keep(model.schema().column_names());
             let fit = output.time("refit", || {
                 progress::show("refitting", |context| pipeline.fit_with(&all, context))
             });
@@ -191,11 +191,11 @@ impl Train {
     }
 
     fn all_rows(&self, model: &TableModel, train: &Table, test: &Table) -> Result<Table> {
-        let features = model.schema().fields().iter().map(|field| &field.name);
-        train.stack(
-            test,
-            &features.chain([&self.target.column]).chain(&self.columns.weight).collect::<Vec<_>>(),
-        )
+        let mut names = model.schema().column_names();
+        names.extend(
+            [&self.target.column].into_iter().chain(&self.columns.weight).map(String::as_str),
+        );
+        train.stack(test, &names)
     }
 
     pub(super) fn json(&self, trained: &Trained) -> Value {

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use ml_pipeline::data::Field;
 use ml_pipeline::eval::{Average, ClassLine};
 use ml_pipeline::{Class, Evaluation, Insights, MemberGroup, Steps, TableModel, rounded};
 use serde_json::{Map, Value, json};
@@ -16,11 +17,18 @@ const MAX_CLASSES: usize = 8;
 /// The columns in use, as `14 columns: 6 numeric, 8 categorical`.
 pub(crate) fn columns(model: &TableModel) -> String {
     let schema = model.schema();
-    let (n_categorical, n_texts) = (schema.categorical().len(), schema.text_fields().len());
-    let n_numeric = schema.matrix_fields().len() - n_categorical;
-    let mut kinds = vec![(n_numeric, "numeric"), (n_categorical, "categorical"), (n_texts, "text")];
+    let n_with = |test: fn(&Field) -> bool| {
+        schema.fields().iter().filter(|field| !field.is_date() && test(field)).count()
+    };
+    let n_columns = schema.column_names().len();
+    let mut kinds = vec![
+        (n_with(|field| field.levels.is_none() && !field.text), "numeric"),
+        (n_with(|field| field.levels.is_some()), "categorical"),
+        (n_columns - n_with(|_| true), "date"),
+        (n_with(|field| field.text), "text"),
+    ];
     kinds.retain(|kind| kind.0 > 0);
-    let all = count(schema.fields().len(), "column");
+    let all = count(n_columns, "column");
     match kinds[..] {
         [(_, only)] => format!("{all}, {only}"),
         _ => {

@@ -3,6 +3,8 @@
 mod bandit;
 mod choosing;
 mod cluster;
+mod dates;
+mod endings;
 mod ensembles;
 mod manual;
 mod outliers;

@@ -1,14 +1,32 @@
-//! Dates and times: how a column's spellings are read, and how one is written.
+//! Dates and times: how a column's spellings are read, how one is written, and the features that they give.
 
 mod parse;
+mod parts;
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, date};
 pub(crate) use parse::Written;
+pub(crate) use parts::DatePart;
 use serde::{Deserialize, Serialize};
 
 const DAY: f64 = 86_400.0;
 const EPOCH: Date = date(1970, 1, 1);
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// What follows a spelling that could be either of two dates, in an error.
 pub(crate) const AMBIGUOUS: &str = "could have the day or the month first; give the order \

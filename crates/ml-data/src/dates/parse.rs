@@ -2,24 +2,8 @@
 
 use jiff::civil::Date;
 
-use super::{DAY, DateOrder};
+use super::{DAY, DateOrder, MONTHS, WEEKDAYS};
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] =
-    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const FILLERS: [&str; 7] = ["t", "at", "of", "st", "nd", "rd", "th"];
 
 /// Other years are codes, or stand for "never", as 9999 does.

@@ -107,9 +107,12 @@ impl Reader {
     /// Reads the columns of `schema` with its types, and no others unless they are named too.
     pub fn schema(mut self, schema: &Schema) -> Self {
         for field in schema.fields() {
-            let is_text = field.levels.is_some() || field.text;
-            let kind = if is_text { Kind::Categories } else { Kind::Numbers };
-            self.rules.push((field.name.clone(), Rule::Read(kind)));
+            let kind = match &field.date {
+                Some(date) => Kind::Dates(date.order),
+                None if field.levels.is_some() || field.text => Kind::Categories,
+                None => Kind::Numbers,
+            };
+            self.rules.push((field.column().into(), Rule::Read(kind)));
         }
         Self { only_named: true, ..self }
     }

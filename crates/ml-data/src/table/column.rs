@@ -119,6 +119,10 @@ impl Column {
         Some(categories.codes.iter().map(time).collect())
     }
 
+    pub(crate) fn date_order(&self) -> Option<DateOrder> {
+        self.dates.as_ref()?.order
+    }
+
     /// The column as dates, with `usual` to settle their order; or the first row that is none, and why.
     pub(crate) fn to_dates(
         &self,
@@ -274,6 +278,11 @@ impl Categories {
             named.iter_mut().zip(numbers).for_each(|(level, number)| level.0 = number);
         }
         Self::sorted(codes, named, n_codes).0
+    }
+
+    /// `codes` index `levels`, which are distinct and keep their order.
+    pub(crate) fn in_order(codes: Vec<u32>, levels: Vec<String>) -> Self {
+        Self { codes, levels: levels.into() }
     }
 
     /// From the key, the text and the code of each level; other codes are missing. Also gives the keys.

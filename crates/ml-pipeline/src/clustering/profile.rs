@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use ml_core::{Moments, Result};
-use ml_data::{Column, Field, Table};
+use ml_data::{Column, Table};
 use serde::Serialize;
 
 use super::{Clustering, words};
@@ -81,11 +81,9 @@ impl Clustering {
         let empty = |cluster| Profile { cluster, size: 0, values: Vec::new() };
         let mut profiles: Vec<Profile> = (0..k as i32).chain([-1]).map(empty).collect();
         rows.clone().for_each(|(place, _)| profiles[place].size += 1);
-        let schema = self.0.schema();
-        let of_column =
-            |field: &Field| Ok(typicals(table.column(&field.name)?, rows.clone(), k + 1));
+        let columns = self.0.schema().columns(table)?;
         let mut columns =
-            schema.matrix_fields().iter().map(of_column).collect::<Result<Vec<_>>>()?;
+            Vec::from_iter(columns.iter().map(|column| typicals(column, rows.clone(), k + 1)));
         columns.extend(words::typical(&self.0, table, &Vec::from_iter(rows), k + 1)?);
         for typicals in columns {
             profiles

@@ -12,6 +12,7 @@ use crate::Pipeline;
 const ROW_NUMBERS: &[&str] = &[
     "",
     "index",
+    "indexlevel0",
     "idx",
     "level0",
     "no",
@@ -114,6 +115,7 @@ pub(crate) fn choose<'a>(pipeline: &Pipeline, table: &'a Table) -> Result<Chosen
 fn is_identifier(column: &Column) -> bool {
     let n_rows = column.n_rows();
     n_rows > 1
+        && !column.is_dates()
         && match column.as_numbers() {
             Some(values) if is_named_like_an_id(column.name()) => {
                 let mut sorted = values.to_vec();

@@ -45,6 +45,8 @@ impl Pipeline {
         let weights = self.weight.as_ref().map(|name| targets::weights(table, name)).transpose()?;
         let columns::Chosen { features, texts, left_out } = columns::choose(self, table)?;
         let schema = Schema::learn(features).with_text(texts.iter().map(|column| column.name()));
+        // Without a target to weigh them, months and weekdays would outweigh the other columns.
+        let schema = if self.target().is_some() { schema } else { schema.without_cycles() };
         let raw = schema.encode(table, self.precision)?.with_optional_weights(weights);
         let (text, raw) = self.learn_text(&schema, table, raw)?;
         let steps = with_model!(&self.goal, |model| self

@@ -57,14 +57,18 @@ impl TableModel {
     /// What the model is, and what it needs.
     pub fn summary(&self) -> ModelSummary {
         let input = |field: &Field| InputSummary {
-            name: field.name.clone(),
+            name: field.column().into(),
             kind: match field.levels {
+                _ if field.is_date() => ColumnType::Date,
                 _ if field.text => ColumnType::Text,
                 Some(_) => ColumnType::Category,
                 None => ColumnType::Number,
             },
             categories: field.levels.iter().flat_map(|levels| levels.names()).cloned().collect(),
         };
+        // A date's first field is its trend, which has no categories.
+        let mut columns: Vec<InputSummary> = self.schema().fields().iter().map(input).collect();
+        columns.dedup_by(|a, b| a.name == b.name);
         ModelSummary {
             model: self.name(),
             task: self.task(),
@@ -75,7 +79,7 @@ impl TableModel {
             converged: self.converged(),
             cutoff: self.cutoff().cloned(),
             conformal: self.conformal().copied(),
-            columns: self.schema().fields().iter().map(input).collect(),
+            columns,
         }
     }
 }

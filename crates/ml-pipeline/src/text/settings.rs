@@ -93,7 +93,7 @@ impl Pipeline {
 
 /// Whether most values are different, and several words long.
 pub(crate) fn is_free_text(column: &Column) -> bool {
-    if column.as_numbers().is_some() {
+    if column.as_numbers().is_some() || column.is_dates() {
         return false;
     }
     let categories = column.to_categories();

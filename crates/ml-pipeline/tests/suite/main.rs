@@ -1,5 +1,6 @@
 //! The tests of ml-pipeline, in one binary.
 
+mod dates;
 mod ensembles;
 mod hard_cases;
 mod judging;
