@@ -7,7 +7,7 @@ use crate::Cli;
 /// The words of a shell command, up to any redirection.
 fn words(line: &str) -> Vec<String> {
     let words = shlex::split(line).expect(line).into_iter();
-    words.take_while(|word| word != ">" && word != "|").collect()
+    words.take_while(|word| ![">", "|", "&&"].contains(&word.as_str())).collect()
 }
 
 fn check(command: &Command) {
