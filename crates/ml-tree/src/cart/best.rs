@@ -39,7 +39,8 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
     }
 
     fn batch_size(&self) -> usize {
-        if self.grower.codes.is_tiled { BATCH } else { 1 }
+        // Each sparse column is screened against the best of all those before it.
+        if self.grower.codes.is_tiled && !self.grower.codes.any_sparse { BATCH } else { 1 }
     }
 
     #[inline]

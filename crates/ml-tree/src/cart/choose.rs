@@ -3,9 +3,9 @@
 use ml_core::{Context, Result};
 use rayon::prelude::*;
 
-use super::Grower;
 use super::node::Scoring;
-use super::splitter::{Ask, Offer, Splitter};
+use super::splitter::{Ask, BATCH, Offer, Splitter};
+use super::{Grower, screen};
 
 /// A node of fewer cells than this is not worth sharing between threads.
 pub(super) const MIN_PARALLEL_CELLS: usize = 1 << 15;
@@ -91,54 +91,86 @@ impl<'a, S: Splitter<'a>> Chooser<'a, S> {
         in_parallel: bool,
     ) -> Result<Option<Choice<S::Plan>>> {
         let is_shared = in_parallel && ask.samples.len() * self.drawn.len() >= MIN_PARALLEL_CELLS;
-        let mut shared =
-            if is_shared { self.offers_in_parallel(ask)? } else { Vec::new() }.into_iter();
-        let (mut best, mut to_beat, mut is_loaded) = (None, f64::NEG_INFINITY, false);
+        let shared = if is_shared { self.offers_in_parallel(ask)? } else { Vec::new() };
+        let (mut best, mut to_beat) = (None, f64::NEG_INFINITY);
         let Scoring { perfect, slack, .. } = ask.node.scoring;
-        'batches: for batch in self.drawn.chunks(self.splitter.batch_size()) {
-            self.context.check()?;
-            if !is_shared {
-                self.splitter.load(batch, ask);
-                is_loaded = false;
-            }
-            for (lane, &feature) in batch.iter().enumerate() {
-                match shared.next().unwrap_or_else(|| self.splitter.offer(lane, ask, to_beat)) {
-                    Offer::Constant => {
-                        self.is_constant[feature] = true;
-                        self.constants.push(feature);
-                    }
-                    Offer::Split(score, plan) if score > to_beat + slack => {
-                        best = Some(Choice { feature, lane, score, plan });
-                        (to_beat, is_loaded) = (score, !is_shared);
-                        if score + slack / 2.0 >= perfect {
-                            break 'batches;
-                        }
-                    }
-                    _ => {}
+        let mut judge = |feature: usize, lane, offer| {
+            match offer {
+                Offer::Constant => {
+                    self.is_constant[feature] = true;
+                    self.constants.push(feature);
                 }
+                Offer::Split(score, plan) if score > to_beat + slack => {
+                    best = Some(Choice { feature, lane, score, plan });
+                    to_beat = if score + slack / 2.0 >= perfect { f64::INFINITY } else { score };
+                }
+                _ => {}
             }
-        }
-        if let (Some(best), false) = (&mut best, is_loaded) {
+            to_beat
+        };
+        let unread = if is_shared { &[][..] } else { &self.drawn };
+        shared.into_iter().for_each(|(feature, offer)| _ = judge(feature, 0, offer));
+        let loaded = hear(&mut self.splitter, (self.grower, self.context), unread, ask, judge)?;
+        if let Some(best) = best.as_mut().filter(|best| loaded[best.lane] != best.feature) {
             self.splitter.load(&[best.feature], ask);
             best.lane = 0;
         }
         Ok(best)
     }
 
-    fn offers_in_parallel(&self, ask: Ask<'_>) -> Result<Vec<Offer<S::Plan>>> {
+    fn offers_in_parallel(&self, ask: Ask<'_>) -> Result<Vec<(usize, Offer<S::Plan>)>> {
         let Self { grower, context, .. } = *self;
         let offers = |features: &[usize]| {
-            let (mut splitter, mut offers) = (S::new(grower), Vec::new());
-            for batch in features.chunks(splitter.batch_size()) {
-                context.check()?;
-                splitter.load(batch, ask);
-                offers.extend(
-                    (0..batch.len()).map(|lane| splitter.offer(lane, ask, f64::NEG_INFINITY)),
-                );
-            }
+            let (mut offers, mut top) = (Vec::new(), f64::NEG_INFINITY);
+            hear(&mut S::new(grower), (grower, context), features, ask, |feature, _, offer| {
+                if let Offer::Split(score, _) = offer {
+                    top = top.max(score);
+                }
+                offers.push((feature, offer));
+                // The winner among all the threads' columns so far is at least this good.
+                top - ask.node.scoring.slack
+            })?;
             Ok(offers)
         };
         let shares = self.drawn.par_chunks(self.drawn.len().div_ceil(rayon::current_num_threads()));
         Ok(shares.map(offers).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+}
+
+/// Gives `judge` each column's number, lane and offer, and learns from it the score to beat.
+/// Returns the columns that are left in the lanes.
+#[inline(always)]
+fn hear<'a, S: Splitter<'a>>(
+    splitter: &mut S,
+    (grower, context): (&Grower<'_>, &Context),
+    features: &[usize],
+    ask: Ask<'_>,
+    mut judge: impl FnMut(usize, usize, Offer<S::Plan>) -> f64,
+) -> Result<[usize; BATCH]> {
+    let (mut features, size) = (features.iter(), splitter.batch_size());
+    let (mut lanes, mut to_beat) = ([usize::MAX; BATCH], f64::NEG_INFINITY);
+    loop {
+        let (mut batch, mut len) = ([usize::MAX; BATCH], 0);
+        while len < size
+            && let Some(&feature) = features.next()
+        {
+            match screen::ceiling(grower, feature, ask) {
+                None => _ = judge(feature, 0, Offer::Constant),
+                Some(ceiling) if ceiling <= to_beat + ask.node.scoring.slack / 2.0 => {}
+                Some(_) => (batch[len], len) = (feature, len + 1),
+            }
+        }
+        if len == 0 {
+            return Ok(lanes);
+        }
+        context.check()?;
+        lanes = batch;
+        splitter.load(&lanes[..len], ask);
+        for (lane, &feature) in lanes[..len].iter().enumerate() {
+            to_beat = judge(feature, lane, splitter.offer(lane, ask, to_beat));
+            if to_beat == f64::INFINITY {
+                return Ok(lanes);
+            }
+        }
     }
 }

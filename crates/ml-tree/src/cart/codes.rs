@@ -32,6 +32,15 @@ pub(super) struct Column<'a> {
     pub(super) values: Vec<f64>,
 }
 
+impl Column<'_> {
+    /// The rows whose code is not that of zero, if the column is stored sparsely.
+    #[inline]
+    pub(super) fn apart_from_zero(&self) -> Option<impl Iterator<Item = u32>> {
+        let Store::Sparse { rows, codes, zero } = &self.store else { return None };
+        Some(rows.iter().zip(codes).filter(move |(_, code)| *code != zero).map(|(&row, _)| row))
+    }
+}
+
 enum Store<'a> {
     Bytes(Strided<u8>),
     Shorts(Strided<u16>),

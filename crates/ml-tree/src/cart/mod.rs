@@ -12,6 +12,7 @@ mod draft;
 mod grow;
 mod node;
 mod random;
+mod screen;
 mod search;
 mod splitter;
 

@@ -44,6 +44,8 @@ pub(super) struct Scoring {
     pub(super) impurity: Impurity,
     /// Brings the node's weight between 1 and 2 before anything is squared.
     pub(super) scale: f64,
+    /// That weight.
+    pub(super) weight: f64,
     /// The score of not splitting.
     pub(super) baseline: f64,
     /// The score of two pure children.
@@ -104,7 +106,7 @@ impl Node {
                 (Impurity::Entropy, totals.map(term).sum(), 0.0)
             }
         };
-        self.scoring = Scoring { impurity, scale, baseline, perfect, slack: TIE };
+        self.scoring = Scoring { impurity, scale, weight, baseline, perfect, slack: TIE };
         true
     }
 
@@ -132,7 +134,8 @@ impl Node {
         self.channels.extend([channel(0, total_weight), channel(samples.len(), total)]);
         let scale = power_of_two_below(total_weight).recip();
         let (impurity, perfect) = (Impurity::Variance, squares * scale);
-        self.scoring = Scoring { impurity, scale, baseline: 0.0, perfect, slack: TIE * perfect };
+        let (weight, slack) = (total_weight * scale, TIE * perfect);
+        self.scoring = Scoring { impurity, scale, weight, baseline: 0.0, perfect, slack };
         is_mixed
     }
 

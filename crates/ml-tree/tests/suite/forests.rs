@@ -44,6 +44,31 @@ fn very_sparse_columns_grow_the_same_forest_as_dense_ones() {
 }
 
 #[test]
+fn passing_over_rare_words_changes_no_tree() {
+    let has = |row: usize, col: usize| (row * row + 31 * col + row * col).is_multiple_of(9 + col);
+    let cell = |row, col| match (row + col) % 7 {
+        _ if !has(row, col) => 0.0,
+        0 => f64::NAN,
+        kind => kind as f64 - 2.0,
+    };
+    let dense = DMatrix::from_fn(600, 120, cell);
+    let sparse = CsrMatrix::from(&dense);
+    let y = Vec::from_iter((0..600).map(|row| (0..30).filter(|&col| has(row, col)).count() % 4));
+    let weights = Vec::from_iter((0..600).map(|row| f64::from(row % 5) / 3.0));
+    let [dense, sparse] =
+        [Features::from(&dense), (&sparse).into()].map(|x| x.with_weights(&weights));
+    for criterion in [ml_tree::Criterion::Gini, ml_tree::Criterion::Entropy] {
+        let tree = ml_tree::TreeClassifier::new().criterion(criterion);
+        assert!(tree.fit(dense, &y).unwrap() == tree.fit(sparse, &y).unwrap());
+        let extra = ml_tree::ExtraTreesClassifier::new().n_estimators(3).criterion(criterion);
+        assert!(extra.fit(dense, &y).unwrap() == extra.fit(sparse, &y).unwrap());
+    }
+    let values = Vec::from_iter((0..600).map(|row| y[row] as f64 + (row as f64).sin()));
+    let forest = ForestRegressor::new().n_estimators(2);
+    assert!(forest.fit(dense, &values).unwrap() == forest.fit(sparse, &values).unwrap());
+}
+
+#[test]
 fn rows_without_weight_do_not_move_the_grid() {
     let (x, values, _) = waves(3000, 3);
     let weights: Vec<f64> = (0..3000).map(|row| f64::from(row < 2000)).collect();
