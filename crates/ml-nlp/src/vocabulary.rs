@@ -20,6 +20,8 @@ settings! {
         analyzer: Analyzer = Analyzer::Token,
         /// Whether letter case is ignored.
         lowercase: bool = true,
+        /// Whether other spellings of a character count as one, by Unicode's form NFKC.
+        normalize: bool = true,
         /// Whether accents are ignored.
         strip_accents: bool = false,
         /// The most numbers, with the four reserved ones. Rarer tokens are unknown.
@@ -83,6 +85,7 @@ impl Vocabulary {
             normalizer: Normalizer::new()
                 .lowercase(self.lowercase)
                 .strip_accents(self.strip_accents),
+            normalizes: self.normalize,
             stop_words: &StopWords::None,
             stemmer: None,
             sizes: 1..=1,
@@ -94,6 +97,11 @@ impl VocabularyModel {
     /// The settings that it was fitted with.
     pub fn settings(&self) -> &Vocabulary {
         &self.settings
+    }
+
+    /// The tokens that have numbers, commonest first.
+    pub fn tokens(&self) -> &[String] {
+        &self.tokens
     }
 
     /// One more than the highest number.

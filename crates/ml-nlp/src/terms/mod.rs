@@ -46,6 +46,8 @@ impl Analyzer {
 pub(crate) struct Recipe<'a> {
     pub(crate) analyzer: Analyzer,
     pub(crate) normalizer: Normalizer,
+    /// If not, only the letter case is changed.
+    pub(crate) normalizes: bool,
     pub(crate) stop_words: &'a StopWords,
     pub(crate) stemmer: Option<Stemmer>,
     pub(crate) sizes: RangeInclusive<usize>,
@@ -97,12 +99,14 @@ impl<'a> Cutter<'a> {
 
     /// Fills `text` and `edges` so that a run of units is a span of the text.
     fn cut(&mut self, document: &str) {
-        let Recipe { analyzer, normalizer, stop_words, stemmer, sizes } = self.recipe;
+        let Recipe { analyzer, normalizer, normalizes, stop_words, stemmer, sizes } = self.recipe;
         self.text.clear();
         self.edges.clear();
         let is_ascii = document.is_ascii();
-        if !is_ascii {
+        if !is_ascii && (*normalizes || normalizer.strip_accents) {
             self.text.push_str(&normalizer.apply(document));
+        } else if !is_ascii && normalizer.lowercase {
+            self.text.push_str(&document.to_lowercase());
         } else {
             self.text.push_str(document);
             if normalizer.lowercase {
@@ -110,7 +114,9 @@ impl<'a> Cutter<'a> {
             }
         }
         match analyzer {
-            Analyzer::Word => split::words(&self.text, is_ascii, &mut self.edges),
+            Analyzer::Word => {
+                split::words(&self.text, is_ascii || self.text.is_ascii(), &mut self.edges)
+            }
             Analyzer::Token => {
                 self.edges.extend(tokens(&self.text).flat_map(|token| [token.start, token.end()]))
             }

@@ -61,21 +61,27 @@ enum Kind {
     Gap,
     Spaced,
     Unspaced,
+    Mark,
 }
 
+#[inline]
 fn kind(c: char) -> Kind {
     match u32::from(c) {
+        // The commonest small letters of Latin, Greek and Cyrillic, and Han, need no table.
+        0x61..=0x7a | 0xdf..=0xf6 | 0xf8..=0x24f | 0x3ac..=0x3ce | 0x430..=0x45f => Kind::Spaced,
+        0x4e00..=0x9fff => Kind::Unspaced,
+        _ if is_combining_mark(c) => Kind::Mark,
         _ if !c.is_alphanumeric() && c != '_' => Kind::Gap,
-        // Thai and Lao, Burmese, Khmer, kana, and the blocks of Han.
+        // Thai and Lao, Burmese, Khmer, kana, and the rarer blocks of Han.
         0x0e00..=0x0eff | 0x1000..=0x109f | 0x1780..=0x17ff | 0x3005..=0x30ff => Kind::Unspaced,
-        0x3400..=0x9fff | 0xf900..=0xfaff | 0x2_0000..=0x3_ffff => Kind::Unspaced,
+        0x3400..=0x4dbf | 0xf900..=0xfaff | 0x2_0000..=0x3_ffff => Kind::Unspaced,
         _ => Kind::Spaced,
     }
 }
 
 /// Whether one word holds the characters on both sides of the byte `at`.
 pub(crate) fn is_inside_word(text: &str, at: usize) -> bool {
-    let joins = |c: char| kind(c) == Kind::Spaced || (kind(c) == Kind::Gap && is_combining_mark(c));
+    let joins = |c: char| matches!(kind(c), Kind::Spaced | Kind::Mark);
     text[..at].ends_with(joins) && text[at..].starts_with(joins)
 }
 
@@ -84,11 +90,11 @@ fn split_run(run: &str, offset: usize, edges: &mut Vec<usize>) {
     // The kind of the current stretch, its start, its length in characters, and its last two starts.
     let (mut current, mut start, mut len, mut latest) = (Kind::Gap, 0, 0, [0; 2]);
     for (at, c) in run.char_indices().chain([(run.len(), ' ')]) {
-        if !c.is_ascii() && is_combining_mark(c) {
+        let next = kind(c);
+        if next == Kind::Mark {
             len += usize::from(current == Kind::Spaced);
             continue;
         }
-        let next = kind(c);
         let first = match current {
             Kind::Spaced if next != current && len > 1 => Some(start),
             Kind::Unspaced if len > 1 => Some(latest[0]),

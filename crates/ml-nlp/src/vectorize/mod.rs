@@ -67,6 +67,8 @@ ml_core::settings! {
         ngram_range: (usize, usize) = (1, 1),
         /// Whether letter case is ignored.
         lowercase: bool = true,
+        /// Whether other spellings of a character count as one, by Unicode's form NFKC.
+        normalize: bool = true,
         /// Whether accents are ignored.
         strip_accents: bool = false,
         /// Words to leave out: `none`, `english` or `english-keep-negations`.
@@ -172,6 +174,7 @@ impl Vectorizer {
             normalizer: Normalizer::new()
                 .lowercase(self.lowercase)
                 .strip_accents(self.strip_accents),
+            normalizes: self.normalize,
             stop_words: &self.stop_words,
             stemmer: self.stemmer,
             sizes: self.ngram_range.0..=self.ngram_range.1,
