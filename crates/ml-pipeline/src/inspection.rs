@@ -44,6 +44,13 @@ impl TableModel {
         let name = column.name().to_owned();
         let place = inputs.iter().position(|input| input.columns()[0].name() == name);
         ensure!(place.is_some(), Setting, "the model does not use column {}", quoted(&name));
+        let is_text = self.schema().text_fields().iter().any(|field| field.name == name);
+        ensure!(
+            !is_text,
+            Setting,
+            "column {} is free text, which has no values to vary",
+            quoted(&name)
+        );
         let categories = column.as_numbers().is_none().then(|| column.to_categories());
         let code = |&code: &u32| if code == Categories::MISSING { f64::NAN } else { code.into() };
         let values = match &categories {

@@ -1,7 +1,7 @@
 //! `ml describe`: a table or a saved model at a glance.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufRead, Read, stdin};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -20,7 +20,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Describe {
-    /// A table, or a model saved by --out; - is a table on standard input
+    /// A table, or a model saved by --out; - is standard input
     file: PathBuf,
     #[command(flatten)]
     format: FormatArgs,
@@ -39,7 +39,10 @@ impl Describe {
             }?);
         }
         let blame = |error: ml_pipeline::Error| error.at(&name);
-        let bytes = output.time("load", || file::read(&self.file))?;
+        let bytes = output.time("load", || match args::is_stdin(&self.file) {
+            true => file::read_all(stdin().lock(), name.as_ref()),
+            false => file::read(&self.file),
+        })?;
         let (object, text) = match file::kind(&bytes).map_err(blame)? {
             kind if kind == TableModel::KIND => {
                 let model: TableModel =
@@ -55,14 +58,21 @@ impl Describe {
         }?)
     }
 
+    /// Why a file cannot be read is for its reader to say.
     fn is_model(&self) -> bool {
-        // A pipe can be read only once, and why a file cannot be is for its reader to say.
-        let opened = self.file.is_file().then(|| File::open(&self.file).ok()).flatten();
-        let mut start = Vec::new();
-        if let Some(Ok(bytes)) = opened.map(|opened| file::unpack(opened, false)) {
-            let _ = bytes.take(64).read_to_end(&mut start);
+        if args::is_stdin(&self.file) {
+            return stdin().lock().fill_buf().is_ok_and(starts_as_model);
         }
-        start.retain(|byte| !byte.is_ascii_whitespace());
-        start.starts_with(br#"{"format":"ml-model""#)
+        // A named pipe can be read only once.
+        self.file.is_file() && File::open(&self.file).is_ok_and(starts_as_model)
     }
+}
+
+fn starts_as_model(input: impl Read) -> bool {
+    let mut start = Vec::new();
+    if let Ok(bytes) = file::unpack(input, false) {
+        let _ = bytes.take(64).read_to_end(&mut start);
+    }
+    start.retain(|byte| !byte.is_ascii_whitespace());
+    start.starts_with(br#"{"format":"ml-model""#)
 }

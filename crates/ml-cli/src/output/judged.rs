@@ -124,7 +124,7 @@ fn print_dependence(found: &ColumnDependence, output: &mut Output) -> io::Result
     let shown = if outputs.len() == 2 { 1..2 } else { 0..outputs.len().min(MAX_OUTPUTS) };
     let first = &means[shown.start];
     let (low, high) =
-        first.iter().fold((f64::MAX, f64::MIN), |(low, high), &v| (low.min(v), high.max(v)));
+        first.iter().fold((0.0_f64, f64::MIN), |(low, high), &v| (low.min(v), high.max(v)));
     let mut rows = vec![[std::slice::from_ref(column), &outputs[shown.clone()]].concat()];
     for (point, label) in labels.iter().enumerate() {
         let number = |means: &Vec<f64>| match outputs.len() {

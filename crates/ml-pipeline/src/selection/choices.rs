@@ -25,7 +25,7 @@ impl Pipeline {
             ("alpha", Log(spread * 1e-4, spread))
         };
         let features = ("max_features", list!["sqrt", 0.3, 0.5, 0.7, "all"]);
-        match self.name() {
+        let mut choices = match self.name() {
             "ols" => vec![("degree", list![2, 3])],
             "ridge" => vec![("alpha", Log(1e-3, 1e4))],
             "lasso" => vec![lasso()],
@@ -75,6 +75,10 @@ impl Pipeline {
             ],
             "text-cnn" => vec![("learning_rate", Log(5e-4, 5e-3)), ("dropout", list![0.2, 0.5])],
             _ => Vec::new(),
+        };
+        if !self.text.columns.is_empty() && self.name() != "text-cnn" {
+            choices.push(("text.ngram_range", list![[1, 1], [1, 2]]));
         }
+        choices
     }
 }

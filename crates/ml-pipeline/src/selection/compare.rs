@@ -89,6 +89,9 @@ impl Comparison {
         let quiet = resolved.context(&how.context.quiet());
         let guessed = quiet.run_experiment(&Baseline { truth, metric });
         let guessed = guessed.map_err(|error| table.blame(error))?;
+        if !matches!(metric, Metric::Mcc | Metric::Precision) {
+            check_defined(&guessed)?;
+        }
         let (mut entries, mut skipped) =
             (vec![entry(Entry::BASELINE, &guessed, start)], Vec::new());
         let mut best: Option<(&Pipeline, Validated)> = None;
@@ -124,11 +127,7 @@ impl Comparison {
             let first = skipped.first().map(|skip| format!("; {}: {}", skip.model, skip.reason));
             bail!(Data, "no model could be scored{}", first.unwrap_or_default());
         };
-        ensure!(
-            held_out.scores.mean().is_some(),
-            Data,
-            "the {metric} is undefined in every fold; use fewer folds or another metric"
-        );
+        check_defined(&held_out)?;
         entries.sort_by(|a, b| a.scores.rank(&b.scores));
         Ok(Leaderboard {
             task,
@@ -159,6 +158,17 @@ impl Comparison {
         );
         Ok(())
     }
+}
+
+fn check_defined(validated: &Validated) -> Result<()> {
+    ensure!(
+        validated.scores.mean().is_some(),
+        Data,
+        "the {} is undefined in every fold, whose true or predicted values are all alike; use \
+         fewer folds or another metric",
+        validated.scores.metric
+    );
+    Ok(())
 }
 
 fn entry(model: &'static str, validated: &Validated, start: Instant) -> Entry {

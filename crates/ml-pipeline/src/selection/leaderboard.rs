@@ -6,6 +6,8 @@ use ml_eval::{Metric, Scores, Validated};
 
 use crate::{Pipeline, Task};
 
+const FEW_ROWS: usize = 100;
+
 /// Models scored on the same folds. It prints as a table.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -67,8 +69,11 @@ impl Entry {
     /// Training rows overlap, so that error is widened as Nadeau and Bengio propose.
     pub fn is_clearly_ahead_of(&self, other: &Self) -> bool {
         let metric = self.scores.metric;
+        // The MCC of always guessing one class is undefined, and that of chance is 0.
+        let chance = (metric == Metric::Mcc).then_some(0.0);
         let pairs = self.scores.folds.iter().zip(&other.scores.folds);
-        let gaps: Vec<f64> = pairs.filter_map(|(&a, &b)| Some(metric.merit(a? - b?))).collect();
+        let gaps: Vec<f64> =
+            pairs.filter_map(|(&a, &b)| Some(metric.merit(a? - b.or(chance)?))).collect();
         if gaps.len() < 2 {
             return other.scores.mean().is_none();
         }
@@ -98,25 +103,34 @@ impl Leaderboard {
     pub fn finding(&self) -> String {
         let Self { metric, target, .. } = self;
         let (winner, baseline) = (self.winner(), self.baseline());
-        let [best, guess] = [winner, baseline].map(|entry| metric.show(entry.scores.mean()));
-        let name = winner.model;
         let always = match (self.task, metric) {
             (Task::Classification, _) => "the commonest class",
             (_, Metric::Mae) => "the median",
             _ => "the mean",
         };
-        let scores = format!("{metric} {best}, against {guess} for always guessing {always}");
-        if !winner.is_clearly_ahead_of(baseline) {
-            return format!(
-                "No model predicts {target} clearly better than guessing.\nThe best is {name}: {scores}."
+        let against = baseline.scores.mean().map(|guess| {
+            format!(", against {} for always guessing {always}", metric.show(Some(guess)))
+        });
+        let (name, best) = (winner.model, metric.show(winner.scores.mean()));
+        let scores = format!("{metric} {best}{}", against.unwrap_or_default());
+        let mut lines = Vec::new();
+        if winner.is_clearly_ahead_of(baseline) {
+            lines.push(format!("{name} predicts {target} best: {scores}."));
+            let close: Vec<&str> = self.close_seconds().map(|entry| entry.model).collect();
+            lines.extend(
+                (!close.is_empty()).then(|| format!("Within chance of it: {}.", close.join(", "))),
             );
+        } else {
+            lines.push(format!("No model predicts {target} clearly better than guessing."));
+            lines.push(format!("The best is {name}: {scores}."));
         }
-        let close: Vec<&str> = self.close_seconds().map(|entry| entry.model).collect();
-        let mut text = format!("{name} predicts {target} best: {scores}.");
-        if !close.is_empty() {
-            text += &format!("\nIts lead over {} may be chance.", close.join(", "));
+        if self.held_out.rows.len() < FEW_ROWS {
+            lines.push(format!(
+                "With only {} rows to score on, the order is uncertain.",
+                self.held_out.rows.len()
+            ));
         }
-        text
+        lines.join("\n")
     }
 }
 

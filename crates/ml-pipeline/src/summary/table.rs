@@ -120,15 +120,17 @@ impl Spread {
     }
 }
 
+/// Four digits, without zeros that say nothing.
+fn number(value: f64) -> String {
+    let text = rounded(value, 4);
+    let (digits, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
+    let digits = if digits.contains('.') { digits.trim_end_matches('0') } else { digits };
+    format!("{}{exponent}", digits.trim_end_matches('.'))
+}
+
 impl ColumnSummary {
     /// The values in a few words: a range, or the commonest.
     pub fn values(&self) -> String {
-        let number = |value: f64| match rounded(value, 4) {
-            text if text.contains('.') && !text.contains('e') => {
-                text.trim_end_matches('0').trim_end_matches('.').into()
-            }
-            text => text,
-        };
         match (self.spread, &self.span, self.commonest.first()) {
             (Some(Spread { min, .. }), ..) if self.distinct == 1 => {
                 format!("always {}", number(min))
