@@ -7,6 +7,7 @@ mod format;
 mod help_tests;
 mod judging;
 mod output;
+mod report;
 mod study;
 mod target;
 

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ml_pipeline::eval::{CrossValidation, Folds, Metric};
-use ml_pipeline::{Leak, LeftOut, Pipeline, Result, Table, Task};
+use ml_pipeline::{Leak, LeftOut, Pipeline, Report, Result, Table, Task};
 use serde_json::{Value, json};
 
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::text::count;
 use crate::output::{Output, judged, notice, progress};
+use crate::report::ReportArgs;
 use crate::target::TargetArgs;
 
 #[derive(Args)]
@@ -18,6 +19,8 @@ pub(crate) struct StudyArgs {
     pub(crate) data: PathBuf,
     #[command(flatten)]
     target: TargetArgs,
+    #[command(flatten)]
+    report: ReportArgs,
     #[command(flatten)]
     folds: FoldArgs,
     #[command(flatten)]
@@ -138,8 +141,19 @@ impl StudyArgs {
         Ok((self.study(table, task, &pipeline)?, pipeline))
     }
 
-    pub(crate) fn check_output(&self, out: Option<&Path>) -> Result<()> {
-        args::check_output(out, [self.data.as_path()])
+    pub(crate) fn check_output(&self, out: Option<&PathBuf>) -> Result<()> {
+        self.report.check([Some(&self.data), out])?;
+        args::check_output(out.map(PathBuf::as_path), [self.data.as_path()])
+    }
+
+    /// Writes the page on a study, if one was asked for.
+    pub(crate) fn report(
+        &self,
+        study: &Study,
+        output: &mut Output,
+        make: impl FnOnce() -> Result<Report>,
+    ) -> Result<()> {
+        self.report.write(output, &self.data, || Ok(make()?.warnings(&study.leaks)))
     }
 }
 

@@ -31,6 +31,22 @@ pub struct Insights {
     pub members: Vec<MemberGroup>,
     /// Why an ensemble has fewer members than were asked for.
     pub stopped_early: Option<String>,
+    /// The loss as training went on.
+    pub losses: Option<LossCurves>,
+}
+
+/// The loss after each step of training.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LossCurves {
+    /// What a step is called: `epoch` or `round`.
+    pub step: &'static str,
+    /// On the training rows, from the first step.
+    pub training: Vec<f64>,
+    /// On the rows that early stopping held out; empty without it.
+    pub validation: Vec<f64>,
+    /// The step, from 1, that early stopping went back to.
+    pub kept: Option<usize>,
 }
 
 /// One member of an ensemble, or its copies of one model.

@@ -11,6 +11,7 @@ mod models;
 mod ols;
 mod pipeline;
 mod prepared;
+mod report;
 mod samples;
 mod selection;
 mod summary;
@@ -22,7 +23,7 @@ pub use clustering::{Agreement, ClusterScores, Clustering, Profile, Typical};
 pub use decision::{Cutoff, MeanCosts};
 pub use design::{Design, LeftOut};
 pub use evaluation::{Class, ClassScores, Evaluation, ValueScores};
-pub use insights::{Coefficients, Components, Insights, Legend, MemberGroup};
+pub use insights::{Coefficients, Components, Insights, Legend, LossCurves, MemberGroup};
 pub use inspection::ColumnDependence;
 pub use leaks::Leak;
 pub use ml_core::math::rounded;
@@ -36,6 +37,7 @@ pub use models::{
 pub use ols::{CompleteRows, OlsAnalysis};
 pub use pipeline::Pipeline;
 pub use prepared::{Needs, Prepared, PreparedModel, Scalable, Scale, Scaling, Steps, Units};
+pub use report::{Played, Report};
 pub use samples::{CrossTable, Sample};
 pub use selection::{Comparison, Entry, Leaderboard, Skipped};
 pub use summary::{
@@ -51,7 +53,7 @@ pub use text::{TextEncoder, TextFeatures};
 pub use {
     ml_assoc as assoc, ml_bandit as bandit, ml_bayes as bayes, ml_cluster as cluster,
     ml_data as data, ml_ensemble as ensemble, ml_eval as eval, ml_linear as linear,
-    ml_neighbors as neighbors, ml_nlp as nlp, ml_svm as svm, ml_tree as tree,
+    ml_neighbors as neighbors, ml_nlp as nlp, ml_plot as plot, ml_svm as svm, ml_tree as tree,
 };
 
 /// What most programs need, with the settings of every model: `use ml_pipeline::prelude::*`.
@@ -61,8 +63,8 @@ pub mod prelude {
 
     pub use crate::models::settings::*;
     pub use crate::{
-        Error, Evaluation, Pipeline, Prediction, Predictions, Reader, Result, Scale, Split, Table,
-        TableModel, Value,
+        Error, Evaluation, Pipeline, Prediction, Predictions, Reader, Report, Result, Scale, Split,
+        Table, TableModel, Value,
     };
 }
 
@@ -73,6 +75,10 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/choosing.md")]
 struct Choosing;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/reports.md")]
+struct Reports;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

@@ -56,6 +56,10 @@ impl<'a> CompleteRows<'a> {
         &self.rows
     }
 
+    pub(crate) fn table(&self) -> &Table {
+        &self.table
+    }
+
     /// Each column that has missing values, with their number.
     pub fn incomplete(&self) -> &[(String, usize)] {
         &self.incomplete

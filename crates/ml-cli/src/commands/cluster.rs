@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ml_pipeline::ml_core::{Model, file};
-use ml_pipeline::{Clustering, LeftOut, Pipeline, Predictions, Reader, Result, Table, Task};
+use ml_pipeline::{
+    Clustering, LeftOut, Pipeline, Predictions, Reader, Report, Result, Table, Task,
+};
 use serde_json::json;
 
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::text::{count, duration, grid};
-use crate::output::{Output, clusters, fitted, notice, predictions, progress, words};
+use crate::output::{Output, clusters, notice, predictions, progress, words};
+use crate::report::ReportArgs;
 
 const EXAMPLES: &str = "Examples:
   ml cluster customers.csv --labels segments.csv
@@ -33,6 +36,8 @@ pub(crate) struct Cluster {
     /// Save a k-means model, for `ml predict`
     #[arg(long, value_name = "MODEL")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportArgs,
     #[command(flatten)]
     fit: FitArgs,
     #[command(flatten)]
@@ -63,6 +68,11 @@ impl Cluster {
         if let Some(path) = &self.out {
             output.time("save", || found.table_model()?.save(path))?;
         }
+        self.report.write(output, &self.data, || {
+            let known = self.truth.iter().zip(&agreement);
+            let report = Report::of_clusters(&found, &design, &table)?;
+            Ok(known.fold(report, |report, (truth, agreement)| report.agreement(truth, agreement)))
+        })?;
 
         let columns: Vec<&str> = found.columns().collect();
         if output.is_json() {
@@ -88,7 +98,7 @@ impl Cluster {
         let facts = [
             ["rows".into(), rows],
             ["features".into(), count(columns.len(), "column")],
-            ["prepared".into(), fitted::preprocessing(design.steps())],
+            ["prepared".into(), design.steps().to_string()],
         ];
         let facts = facts.into_iter().chain(words::fact(design.text()));
         let (n_found, took) =
@@ -115,6 +125,7 @@ impl Cluster {
     /// Refuses what the flags alone show to be wrong.
     fn pipeline(&self) -> Result<Pipeline> {
         args::check_outputs(self.out.as_deref(), ("--labels", self.labels.as_deref()), &self.data)?;
+        self.report.check([Some(&self.data), self.labels.as_ref(), self.out.as_ref()])?;
         let pipeline = Pipeline::named(&self.model, Task::Clustering, "")?;
         let pipeline = self.fit.configure(pipeline, &self.columns)?.drop(self.carried());
         if self.out.is_some() {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::Args;
 use ml_pipeline::eval::Found;
 use ml_pipeline::ml_core::ensure;
-use ml_pipeline::{Comparison, Entry, Leaderboard, Pipeline, Result, Skipped, Task};
+use ml_pipeline::{Comparison, Entry, Leaderboard, Pipeline, Report, Result, Skipped, Task};
 use serde_json::{Value, json};
 
 use super::tune::EffortArgs;
@@ -55,7 +55,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Compare {
     pub(super) fn run(mut self, output: &mut Output) -> anyhow::Result<()> {
-        self.study.check_output(self.out.as_deref())?;
+        self.study.check_output(self.out.as_ref())?;
         ensure_known(&self.skip)?;
         let (table, task, target) = self.study.read(&self.models, output)?;
         let comparison = self.comparison(task, &target)?;
@@ -76,6 +76,9 @@ impl Compare {
             self.out.as_deref(),
             output,
         )?;
+        self.study.report(&study, output, || {
+            Ok(found.iter().fold(Report::of_leaderboard(&board)?, Report::search))
+        })?;
         if output.is_json() {
             output.json(to_json(&board, &study, found.as_ref()))?;
         }

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use clap::Args;
 use ml_pipeline::linear::{Influence, Interval, OlsRegressor};
 use ml_pipeline::ml_core::{ensure, error};
-use ml_pipeline::{CompleteRows, LeftOut, OlsAnalysis, Pipeline, Result, Table, rounded};
+use ml_pipeline::{CompleteRows, LeftOut, OlsAnalysis, Pipeline, Report, Result, Table, rounded};
 use serde_json::{Map, Value, json};
 
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::text::{count, grid};
 use crate::output::{Output, notice, progress};
+use crate::report::ReportArgs;
 
 const EXAMPLES: &str = "Examples:
   ml ols startups.csv --target Profit --eliminate 0.05
@@ -52,6 +53,8 @@ pub(crate) struct Ols {
     #[arg(long, value_name = "MODEL")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
     fit: FitArgs,
     #[command(flatten)]
     columns: ColumnArgs,
@@ -69,6 +72,7 @@ impl Ols {
         let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
         ensure!(n_stdin < 2, Setting, "only one of DATA and --predict can be standard input");
         args::check_output(self.out.as_deref(), inputs())?;
+        self.report.check([Some(&self.data), self.predict.as_ref(), self.out.as_ref()])?;
         self.columns.check_target(&self.target)?;
         let ols = OlsRegressor::new().degree(self.degree).fit_intercept(!self.no_intercept);
         let pipeline = Pipeline::regress(&self.target, ols.eliminate(self.eliminate));
@@ -113,6 +117,9 @@ impl Ols {
         if let Some(path) = &self.out {
             output.time("save", || analysis.model().save(path))?;
         }
+        self.report.write(output, &self.data, || {
+            Report::of_ols(&complete, &analysis, &summary, &diagnostics)
+        })?;
         let farthest = diagnostics.most_influential.map(|(at, distance)| (number(at), distance));
 
         if output.is_json() {

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use clap::Args;
 use ml_pipeline::data::Column;
 use ml_pipeline::ml_core::file;
-use ml_pipeline::{LeftOut, Pipeline, Predictions, Table, TableModel, Task, rounded};
+use ml_pipeline::{LeftOut, Pipeline, Predictions, Report, Table, TableModel, Task, rounded};
 use serde_json::{Value, json};
 
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::predictions::{self, Extras};
 use crate::output::text::{count, duration, grid};
 use crate::output::{Output, fitted, progress, words};
+use crate::report::ReportArgs;
 
 const EXAMPLES: &str = "Examples:
   ml outliers payments.csv
@@ -41,6 +42,8 @@ pub(crate) struct Outliers {
     #[arg(long, value_name = "MODEL")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
     fit: FitArgs,
     #[command(flatten)]
     columns: ColumnArgs,
@@ -49,6 +52,7 @@ pub(crate) struct Outliers {
 impl Outliers {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         args::check_outputs(self.out.as_deref(), ("--scores", self.scores.as_deref()), &self.data)?;
+        self.report.check([Some(&self.data), self.scores.as_ref(), self.out.as_ref()])?;
         let pipeline = Pipeline::named(&self.model, Task::Outliers, "")?;
         let pipeline = self.fit.configure(pipeline, &self.columns)?;
         let table = output.time("read", || self.columns.read(&self.data, None))?;
@@ -66,6 +70,7 @@ impl Outliers {
         if let Some(path) = &self.out {
             output.time("save", || progress::show("saving", |_| model.save(path)))?;
         }
+        self.report.write(output, &self.data, || Report::of_outliers(&model, &table, &scored))?;
         Ok(if output.is_json() {
             output.json(json(&model, design.left_out(), &scored))
         } else {

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use ml_pipeline::ml_core::file;
-use ml_pipeline::{Components, LeftOut, Pipeline, Task, rounded};
+use ml_pipeline::{Components, LeftOut, Pipeline, Report, Task, rounded};
 use serde_json::json;
 
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::text::{bar, count, duration, grid};
 use crate::output::{Output, fitted, notice, predictions, progress, words};
+use crate::report::ReportArgs;
 
 const EXAMPLES: &str = "Examples:
   ml reduce penguins.csv --drop species --set n_components=2 --scores scores.csv
@@ -35,6 +36,8 @@ pub(crate) struct Reduce {
     #[arg(long, value_name = "MODEL")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
     fit: FitArgs,
     #[command(flatten)]
     columns: ColumnArgs,
@@ -43,6 +46,7 @@ pub(crate) struct Reduce {
 impl Reduce {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         args::check_outputs(self.out.as_deref(), ("--scores", self.scores.as_deref()), &self.data)?;
+        self.report.check([Some(&self.data), self.scores.as_ref(), self.out.as_ref()])?;
         let pipeline = Pipeline::named(&self.model, Task::Transformation, "")?;
         let pipeline = self.fit.configure(pipeline, &self.columns)?;
         let table = output.time("read", || self.columns.read(&self.data, None))?;
@@ -61,6 +65,7 @@ impl Reduce {
         if let Some(path) = &self.out {
             output.time("save", || model.save(path))?;
         }
+        self.report.write(output, &self.data, || Report::of_components(&model, &table))?;
         let components = model.insights().components.unwrap_or_default();
         let features: Vec<String> =
             model.features().into_iter().map(|feature| feature.name).collect();
@@ -85,7 +90,7 @@ impl Reduce {
                 format!("{} of {}", count(table.n_rows(), "row"), args::name_of(&self.data)),
             ],
             ["features".into(), fitted::columns(&model)],
-            ["prepared".into(), fitted::preprocessing(model.steps())],
+            ["prepared".into(), model.steps().to_string()],
         ];
         let facts = facts.into_iter().chain(words::fact(model.text()));
         let (found, took) =

@@ -13,6 +13,7 @@ use crate::args;
 use crate::format::{self, ContainerArgs};
 use crate::output::rules::Report;
 use crate::output::{Output, notice, progress};
+use crate::report::ReportArgs;
 
 const EXAMPLES: &str = "Examples:
   ml rules baskets.csv --min-support 0.003 --min-lift 3
@@ -32,7 +33,7 @@ pub(crate) struct Rules {
     #[arg(long, conflicts_with_all = FOR_RULES)]
     itemsets: bool,
     /// Only count the itemsets
-    #[arg(long, conflicts_with_all = FOR_RULES, conflicts_with = "csv")]
+    #[arg(long, conflicts_with_all = FOR_RULES, conflicts_with_all = ["csv", "report"])]
     count: bool,
     /// List the items that go with this basket
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
@@ -46,6 +47,8 @@ pub(crate) struct Rules {
     /// Save the rules as a model file
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportArgs,
     #[command(flatten)]
     search: SearchArgs,
     #[command(flatten)]
@@ -162,6 +165,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 impl Rules {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         args::check_output(self.out.as_deref(), [&*self.baskets])?;
+        self.report.check([Some(&self.baskets), self.out.as_ref()])?;
         let has_one_format = !(self.csv && output.is_json());
         (has_one_format.then_some(()))
             .ok_or_else(|| error!(Setting, "give --csv or --json, not both"))?;
@@ -192,12 +196,17 @@ impl Rules {
         }
         if self.itemsets {
             let itemsets = mine(output, |context| miner.itemsets_with(&baskets, context))?;
+            self.report.write(output, &self.baskets, || {
+                Ok(ml_pipeline::Report::of_itemsets(&itemsets, &baskets))
+            })?;
             return Ok(report.itemsets(output, &itemsets)?);
         }
         let rules = mine(output, |context| miner.rules_with(&baskets, context))?;
         if let Some(path) = &self.out {
             output.time("save", || rules.save(path))?;
         }
+        self.report
+            .write(output, &self.baskets, || ml_pipeline::Report::of_rules(&rules, &baskets))?;
         Ok(report.rules(output, &rules, &basket)?)
     }
 

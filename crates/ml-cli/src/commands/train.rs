@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use clap::Args;
 use ml_pipeline::ml_core::ensure;
 use ml_pipeline::{
-    Design, Evaluation, Insights, Leak, LeftOut, Pipeline, Reader, Result, Table, TableModel, Task,
+    Design, Evaluation, Insights, Leak, LeftOut, Pipeline, Reader, Report, Result, Table,
+    TableModel, Task,
 };
 use serde_json::{Value, json};
 
@@ -15,10 +16,11 @@ use crate::judging::{DecisionArgs, InspectArgs};
 use crate::output::judged::{self, Judged};
 use crate::output::text::{count, duration, grid};
 use crate::output::{Output, fitted, notice, progress, words};
+use crate::report::ReportArgs;
 use crate::target::TargetArgs;
 
 const EXAMPLES: &str = "Examples:
-  ml train customers.csv --target plan --out plan.json
+  ml train customers.csv --target plan --out plan.json --report plan.html
   ml train houses.csv --target price --model tree --set max_depth=3
   ml train messages.csv --target label --text text --model naive-bayes
   ml train train.csv.gz --test test.csv --target income --json";
@@ -49,6 +51,8 @@ pub(crate) struct Train {
     #[arg(long, value_name = "N", default_value_t = 4)]
     rule_depth: usize,
     #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
     inspect: InspectArgs,
     #[command(flatten)]
     decision: DecisionArgs,
@@ -68,7 +72,7 @@ pub(super) struct Trained {
     pub(super) model: TableModel,
     /// The rows that were set aside, if any were.
     pub(super) test: Option<Table>,
-    n_train: usize,
+    pub(super) train: Table,
     left_out: Vec<LeftOut>,
     leaks: Vec<Leak>,
     evaluation: Evaluation,
@@ -102,6 +106,7 @@ impl Train {
         let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
         ensure!(n_stdin < 2, Setting, "only one of DATA and --test can be standard input");
         self.columns.check_target(&self.target.column)?;
+        self.report.check([Some(&self.data), self.test.as_ref(), self.out.as_ref()])?;
         args::check_output(self.out.as_deref(), inputs())
     }
 
@@ -151,6 +156,10 @@ impl Train {
             let saved = refitted.as_ref().map_or(&model, |(model, _)| model);
             output.time("save", || progress::show("saving", |_| saved.save(path)))?;
         }
+        self.report.write(output, &self.data, || {
+            Ok(Report::of_predictions(&model, &train, test.as_ref(), &predictions)?
+                .warnings(&leaks))
+        })?;
         let (insights, n_refitted) =
             (model.insights_to_depth(self.rule_depth), refitted.map(|(_, n_rows)| n_rows));
         insights.separation.iter().for_each(notice);
@@ -158,7 +167,7 @@ impl Train {
         Ok(Trained {
             model,
             test,
-            n_train: train.n_rows(),
+            train,
             left_out,
             leaks,
             evaluation,
@@ -199,7 +208,7 @@ impl Train {
     }
 
     pub(super) fn json(&self, trained: &Trained) -> Value {
-        let Trained { model, n_train, .. } = trained;
+        let (model, n_train) = (&trained.model, trained.train.n_rows());
         let members = &trained.insights.members;
         let n_test = trained.test.as_ref().map(Table::n_rows);
         let features: Vec<&str> =
@@ -209,7 +218,7 @@ impl Train {
             "model": model.name(),
             "settings": model.settings(),
             "target": model.target(),
-            "rows": { "train": n_train, "test": n_test.unwrap_or(0), "scored": n_test.unwrap_or(*n_train) },
+            "rows": { "train": n_train, "test": n_test.unwrap_or(0), "scored": n_test.unwrap_or(n_train) },
             "features": features,
             "text": words::to_json(model.text()),
             "left_out": trained.left_out.iter().map(LeftOut::name).collect::<Value>(),
@@ -245,7 +254,7 @@ impl Train {
                 "rows".into(),
                 format!(
                     "{} of {}{weighted}",
-                    count(trained.n_train, "row"),
+                    count(trained.train.n_rows(), "row"),
                     args::name_of(&self.data)
                 ),
             ],

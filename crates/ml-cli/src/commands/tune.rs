@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use ml_pipeline::eval::{Choices, Search};
 use ml_pipeline::ml_core::{ensure, error};
-use ml_pipeline::{Pipeline, Result, Table};
+use ml_pipeline::{Pipeline, Report, Result, Table};
 use serde_json::Value;
 
 use crate::output::{Output, selection};
@@ -110,7 +110,7 @@ fn is_set(key: &str, settings: &[(String, String)]) -> bool {
 
 impl Tune {
     pub(super) fn run(mut self, output: &mut Output) -> anyhow::Result<()> {
-        self.study.check_output(self.out.as_deref())?;
+        self.study.check_output(self.out.as_ref())?;
         let (study, pipeline) = self.study.of_model(&self.model, output)?;
         let search = self.search(&pipeline, &study.table)?;
         let found = study
@@ -121,6 +121,7 @@ impl Tune {
             selection::print_found(&found, &study.method(scores.metric), output)?;
         }
         study.save(&found.best, self.out.as_deref(), output)?;
+        self.study.report(&study, output, || Ok(Report::of_search(&found)))?;
         if output.is_json() {
             let mut object = study.json(scores.metric);
             object["tuned"] = selection::found_json(&found);

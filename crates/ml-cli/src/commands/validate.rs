@@ -3,6 +3,7 @@
 use std::io;
 
 use clap::Args;
+use ml_pipeline::Report;
 use ml_pipeline::eval::{LearningPoint, Metric, Validated};
 use serde_json::{Value, json};
 
@@ -34,6 +35,7 @@ pub(crate) struct Validate {
 
 impl Validate {
     pub(super) fn run(mut self, output: &mut Output) -> anyhow::Result<()> {
+        self.study.check_output(None)?;
         let (study, pipeline) = self.study.of_model(&self.model, output)?;
         let phase = ("validate", "validating");
         let validated =
@@ -56,6 +58,9 @@ impl Validate {
                 )
             })?;
         }
+        self.study.report(&study, output, || {
+            Report::of_validation(&pipeline, &validated)?.learning_curve(&curve)
+        })?;
         if !output.is_json() {
             let (time, method) =
                 (duration(output.seconds("validate")), study.method(scores.metric));

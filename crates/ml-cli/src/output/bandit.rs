@@ -1,7 +1,8 @@
 //! How each policy fared, and what the first learned of the arms.
 
 use ml_pipeline::bandit::{Arm, Bandit, Estimate, Outcome, Replay, Value};
-use ml_pipeline::{Result, rounded};
+use ml_pipeline::ml_core::DMatrix;
+use ml_pipeline::{Played, Report, Result, rounded};
 use serde_json::json;
 
 use super::Output;
@@ -16,15 +17,16 @@ pub(crate) struct Trial {
     selections: Vec<u64>,
     total_reward: f64,
     /// Known for a table, and not for a log.
-    regret: Option<f64>,
-    std_error: Option<f64>,
+    replay: Option<Replay>,
+    /// Known for a log.
+    value: Option<Value>,
     runs: Option<(u32, Outcome)>,
 }
 
 impl Trial {
     pub(crate) fn of_table(bandit: Bandit, replay: Replay, runs: Option<(u32, Outcome)>) -> Self {
-        let Replay { selections, total_reward, regret, .. } = replay;
-        Self { bandit, selections, total_reward, regret: Some(regret), std_error: None, runs }
+        let (selections, total_reward) = (replay.selections.clone(), replay.total_reward);
+        Self { bandit, selections, total_reward, replay: Some(replay), value: None, runs }
     }
 
     pub(crate) fn of_log(before: &Bandit, bandit: Bandit, value: Value) -> Self {
@@ -32,14 +34,15 @@ impl Trial {
         let selections = arms().map(|(now, before)| now.n_pulls() - before.n_pulls()).collect();
         let total_reward =
             arms().map(|(now, before)| now.total_reward() - before.total_reward()).sum();
-        Self {
-            selections,
-            total_reward,
-            regret: None,
-            std_error: value.std_error,
-            runs: None,
-            bandit,
-        }
+        Self { selections, total_reward, replay: None, value: Some(value), runs: None, bandit }
+    }
+
+    fn regret(&self) -> Option<f64> {
+        self.replay.as_ref().map(|replay| replay.regret)
+    }
+
+    fn std_error(&self) -> Option<f64> {
+        self.value?.std_error
     }
 
     fn n_rounds(&self) -> u64 {
@@ -80,8 +83,8 @@ impl Trial {
             "rounds": self.n_rounds(),
             "total_reward": if is_whole { json!(self.total_reward as i64) } else { json!(self.total_reward) },
             "mean_reward": self.mean_reward(),
-            "std_error": self.std_error,
-            "regret": self.regret,
+            "std_error": self.std_error(),
+            "regret": self.regret(),
             "selections": selections,
             "best_arm": self.bandit.best_arm().name(),
             "arms": Vec::from_iter(arms.iter().map(arm)),
@@ -92,9 +95,9 @@ impl Trial {
     fn row(&self) -> Vec<String> {
         let mut row = vec![self.bandit.policy().name().into()];
         let mean = shown(Some(self.mean_reward()));
-        match self.regret {
+        match self.regret() {
             Some(regret) => row.extend([rounded(self.total_reward, 4), mean, rounded(regret, 4)]),
-            None => row.extend([self.n_rounds().to_string(), mean, shown(self.std_error)]),
+            None => row.extend([self.n_rounds().to_string(), mean, shown(self.std_error())]),
         }
         row.push(self.bandit.best_arm().name().into());
         row.extend(self.runs.as_ref().map(|(_, runs)| {
@@ -108,6 +111,19 @@ fn shown(value: Option<f64>) -> String {
     value.filter(|value| value.is_finite()).map_or("-".into(), |value| rounded(value, 3))
 }
 
+/// The page on trials that were all on a log, or all on the table of `rewards`.
+pub(crate) fn page(trials: &[Trial], rewards: impl FnOnce() -> DMatrix<f64>) -> Result<Report> {
+    let logged =
+        Vec::from_iter(trials.iter().filter_map(|trial| Some((&trial.bandit, trial.value?))));
+    if !logged.is_empty() {
+        return Report::of_logged(&logged);
+    }
+    let games = trials.iter().filter_map(|Trial { bandit, replay, runs, .. }| {
+        Some(Played { bandit, replay: replay.as_ref()?, runs: runs.as_ref().map(|runs| &runs.1) })
+    });
+    Report::of_bandits(&rewards(), &Vec::from_iter(games))
+}
+
 /// There is at least one trial, on a file of `n_rows`.
 pub(crate) fn print(output: &mut Output, trials: &[Trial], n_rows: usize) -> anyhow::Result<()> {
     let first = &trials[0];
@@ -117,7 +133,7 @@ pub(crate) fn print(output: &mut Output, trials: &[Trial], n_rows: usize) -> any
         object["policies"] = policies.into();
         return Ok(output.json(object)?);
     }
-    let (noun, mut header) = match first.regret {
+    let (noun, mut header) = match first.regret() {
         Some(_) => (
             "round",
             ["policy", "total reward", "per round", "regret", "best arm"]

@@ -38,27 +38,17 @@ pub(crate) fn columns(model: &TableModel) -> String {
     }
 }
 
-/// What was done to the columns, in words.
-pub(crate) fn preprocessing(steps: &Steps) -> String {
-    let done = [
-        (true, if steps.scales() { "numbers standardised" } else { "not scaled" }),
-        (steps.encodes(), "categories one-hot encoded"),
-        (steps.imputes(), "any missing number filled with the mean"),
-    ];
-    done.iter().filter(|step| step.0).map(|step| step.1).collect::<Vec<_>>().join(", ")
-}
-
 /// The facts on preprocessing: the model's own, or that of each member of an ensemble.
 pub(crate) fn preparation(steps: &Steps, insights: &Insights) -> Vec<[String; 2]> {
     if insights.members.is_empty() {
-        return vec![["prepared".into(), preprocessing(steps)]];
+        return vec![["prepared".into(), steps.to_string()]];
     }
     let member = |MemberGroup { name, count, is_final, steps, .. }: &MemberGroup| {
         let (role, name) = match count {
             1 => (if *is_final { "final" } else { "member" }, name.to_string()),
             _ => ("members", format!("{count} x {name}")),
         };
-        [role.into(), format!("{name}: {}", preprocessing(steps))]
+        [role.into(), format!("{name}: {steps}")]
     };
     let stopped = insights.stopped_early.clone().map(|reason| ["stopped".into(), reason]);
     insights.members.iter().map(member).chain(stopped).collect()

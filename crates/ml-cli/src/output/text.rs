@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use comfy_table::{CellAlignment, Table, presets};
+pub(crate) use ml_pipeline::plot::words::count;
 
 /// `text` with a space for each control character.
 pub(crate) fn printable(text: impl Display) -> String {
@@ -26,20 +27,6 @@ pub(crate) fn grid(
         });
     }
     table.trim_fmt()
-}
-
-/// A count with its noun: `1 row`, `32,561 rows`, `2 classes`.
-pub(crate) fn count(n: usize, noun: &str) -> String {
-    let digits = n.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    let plural = if n == 1 {
-        ""
-    } else if noun.ends_with('s') {
-        "es"
-    } else {
-        "s"
-    };
-    format!("{} {noun}{plural}", groups.join(","))
 }
 
 /// A bar for a share of 0 to 1, at most 24 characters long.

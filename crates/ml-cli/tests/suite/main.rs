@@ -9,6 +9,7 @@ mod ensembles;
 mod manual;
 mod outliers;
 mod predict;
+mod reports;
 mod rules;
 mod statistics;
 mod text;

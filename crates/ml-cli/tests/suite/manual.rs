@@ -3,6 +3,7 @@ use crate::Folder;
 #[test]
 fn the_commands_in_the_manual_run() {
     let folder = Folder::new();
+    folder.write_baskets_and_clicks();
     let pages = [
         include_str!("../../../../docs/cli.md"),
         include_str!("../../../../docs/choosing.md"),
@@ -11,6 +12,8 @@ fn the_commands_in_the_manual_run() {
         include_str!("../../../../docs/decomposition.md"),
         include_str!("../../../../docs/hypothesis-tests.md"),
         include_str!("../../../../docs/k-means.md"),
+        include_str!("../../../../docs/guide.md"),
+        include_str!("../../../../docs/reports.md"),
         include_str!("../../README.md"),
         include_str!("../../../../README.md"),
     ];
@@ -26,11 +29,11 @@ fn the_commands_in_the_manual_run() {
 }
 
 #[test]
-fn the_demo_credits_its_data_and_leaves_nothing_behind() {
+fn the_demo_credits_its_data_and_leaves_only_its_page() {
     let folder = Folder::new();
     assert!(folder.ml("demo").contains("Kristen Gorman"));
     assert!(folder.json("demo")["metrics"]["accuracy"].as_f64().unwrap() > 0.9);
-    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 3);
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 4);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::{AnyClustererModel, Design, Learned, Pipeline, TableModel};
 
 /// The cluster of each row of a table, and the model that found them.
 #[derive(Clone, Debug)]
-pub struct Clustering(TableModel);
+pub struct Clustering(pub(crate) TableModel);
 
 impl Pipeline {
     /// Clusters the rows of `table`, if this pipeline began with [`cluster`](Self::cluster).

@@ -3,18 +3,23 @@
 use ml_data::Feature;
 use ml_tree::{BoostingModel, ForestModel, Names, Task, TreeModel};
 
-use crate::{Insights, Legend};
+use crate::{Insights, Legend, LossCurves};
 
-pub(super) fn tree<T: Task>(model: &TreeModel<T>, legend: &Legend<'_>) -> Insights {
+/// What a tree's rules call its features and classes.
+pub(crate) fn tree_names(features: &[Feature], classes: &[String]) -> Names {
     let name = |feature: &Feature| match (feature.centre, feature.scale) {
         (0.0, 1.0) => feature.name.clone(),
         _ => format!("{} (scaled)", feature.name),
     };
-    let names = Names {
-        features: legend.features.iter().map(name).collect(),
-        categories: legend.features.iter().map(|feature| feature.levels.clone()).collect(),
-        classes: legend.classes.to_vec(),
-    };
+    Names {
+        features: features.iter().map(name).collect(),
+        categories: features.iter().map(|feature| feature.levels.clone()).collect(),
+        classes: classes.to_vec(),
+    }
+}
+
+pub(super) fn tree<T: Task>(model: &TreeModel<T>, legend: &Legend<'_>) -> Insights {
+    let names = tree_names(legend.features, legend.classes);
     Insights {
         importances: legend.by_column(model.feature_importances()),
         words: legend.important_words(model.feature_importances()),
@@ -40,10 +45,15 @@ pub(super) fn boosting<T: Task>(model: &BoostingModel<T>, legend: &Legend<'_>) -
         ("validation_loss", model.validation_losses()),
     ];
     let losses = losses.into_iter().filter_map(|(name, curve)| Some((name, *curve.get(rounds)?)));
+    let after_rounds = |curve: &[f64]| curve.iter().skip(1).copied().collect::<Vec<_>>();
+    let (training, validation) =
+        (after_rounds(model.training_losses()), after_rounds(model.validation_losses()));
+    let kept = (rounds < training.len()).then_some(rounds);
     Insights {
         importances: legend.by_column(model.feature_importances()),
         words: legend.important_words(model.feature_importances()),
         figures: [("n_rounds", rounds as f64)].into_iter().chain(losses).collect(),
+        losses: Some(LossCurves { step: "round", training, validation, kept }),
         ..Insights::default()
     }
 }

@@ -9,6 +9,7 @@ mod generate;
 mod kernel;
 pub(crate) mod linear;
 
+pub(crate) use explain::tree_names;
 pub use family::{Family, ModelInfo, change_setting};
 
 use self::settings::*;

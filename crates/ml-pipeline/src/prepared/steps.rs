@@ -151,6 +151,18 @@ fn is_uneven(x: Features<'_>) -> bool {
     varying().fold(0.0, f64::max) > 100.0 * varying().fold(f64::INFINITY, f64::min)
 }
 
+/// What is done to the columns, in words.
+impl std::fmt::Display for Steps {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let done = [
+            (true, if self.scales() { "numbers standardised" } else { "not scaled" }),
+            (self.encodes(), "categories one-hot encoded"),
+            (self.imputes(), "any missing number filled with the mean"),
+        ];
+        f.pad(&done.iter().filter(|step| step.0).map(|step| step.1).collect::<Vec<_>>().join(", "))
+    }
+}
+
 impl Model for Steps {
     fn n_features(&self) -> usize {
         self.n_features

@@ -6,6 +6,7 @@ mod hard_cases;
 mod judging;
 mod models;
 mod prepared;
+mod reports;
 mod selection;
 mod tables;
 mod text;

@@ -16,6 +16,7 @@ use self::rounds::{RoundArgs, Rounds};
 use crate::args;
 use crate::output::bandit::{self as report, Trial};
 use crate::output::{Output, notice, progress};
+use crate::report::ReportArgs;
 
 const EXAMPLES: &str = "Examples:
   ml bandit ads.csv
@@ -57,12 +58,15 @@ pub(crate) struct Bandit {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["policy", "set"])]
     resume: Option<PathBuf>,
     #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
     columns: RoundArgs,
 }
 
 impl Bandit {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         args::check_output(self.out.as_deref(), [&*self.rewards])?;
+        self.report.check([Some(&self.rewards), self.resume.as_ref(), self.out.as_ref()])?;
         let policies = self.policies()?;
         let saved = self
             .resume
@@ -97,6 +101,8 @@ impl Bandit {
         if let Some(path) = &self.out {
             output.time("save", || trials[0].bandit.save(path))?;
         }
+        self.report
+            .write(output, &self.rewards, || report::page(&trials, || rounds.reward_matrix()))?;
         report::print(output, &trials, table.n_rows())
     }
 

@@ -1,0 +1,83 @@
+//! The last section of a page: what went into the fit.
+
+use ml_core::Result;
+use ml_data::{Column, Table};
+use ml_plot::words::{listed, shortened};
+use ml_plot::{self as plot, Page};
+use serde_json::Value;
+
+use super::{amount, capitalised};
+use crate::{Insights, TableModel};
+
+/// The columns of `table` that the model reads.
+pub(super) fn used_columns<'a>(model: &TableModel, table: &'a Table) -> Result<Vec<&'a Column>> {
+    model.schema().column_names().into_iter().map(|name| table.column(name)).collect()
+}
+
+pub(super) fn warn_unless_converged(page: &mut Page, model: &TableModel) {
+    if !model.converged() {
+        page.warn("The fit stopped at its iteration limit, so more iterations may change it.");
+    }
+}
+
+/// The loss during training, if the model keeps it.
+pub(super) fn losses(page: &mut Page, insights: &Insights) -> Result<()> {
+    let Some(losses) = &insights.losses else { return Ok(()) };
+    let caption = match losses.validation.is_empty() {
+        true => "If the loss still falls at the end, longer training may help.",
+        false => {
+            "The validation rows were set aside from the training rows, to decide when to stop."
+        }
+    };
+    let step = capitalised(losses.step);
+    page.picture(plot::losses(&step, &losses.training, &losses.validation, losses.kept)?, caption);
+    Ok(())
+}
+
+/// `rows` says how many rows were used, and for what.
+pub(super) fn add(page: &mut Page, model: &TableModel, table: &Table, rows: &str) -> Result<()> {
+    let used: Vec<&str> = used_columns(model, table)?.into_iter().map(Column::name).collect();
+    let known: std::collections::HashSet<&str> =
+        used.iter().copied().chain(model.target()).chain(model.weight.as_deref()).collect();
+    let unused = table.columns().iter().map(Column::name).filter(|name| !known.contains(name));
+    let names = |names: Vec<&str>| listed(names.into_iter().map(|name| shortened(name, 28)), 14);
+    let steps = (model.insights_to_depth(0).members.is_empty()).then(|| model.steps().to_string());
+    let facts = [
+        ("Rows", rows.to_owned()),
+        ("Target", model.target().unwrap_or_default().into()),
+        ("Columns used", names(used)),
+        ("Left out", names(unused.collect())),
+        ("Weights", model.weight.clone().unwrap_or_default()),
+        ("Preparation", steps.unwrap_or("as each member needs".into())),
+    ];
+    page.section("How it was made");
+    page.table(fact_table("The data", facts), "");
+    settings(page, model.name(), model.settings());
+    Ok(())
+}
+
+/// The settings that have a value.
+pub(super) fn settings(page: &mut Page, name: &str, settings: &Value) {
+    let shown = |value: &Value| match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Number(number) if number.to_string().len() > 8 => amount(number.as_f64()),
+        other => other.to_string(),
+    };
+    let all = settings.as_object().into_iter().flatten();
+    let facts = Vec::from_iter(all.map(|(key, value)| (key.as_str(), shown(value))));
+    if facts.iter().any(|(_, value)| !value.is_empty()) {
+        page.table(fact_table(&format!("The settings of {name}"), facts), "");
+    }
+}
+
+/// The facts that are not empty.
+pub(super) fn fact_table<'a>(
+    title: &str,
+    facts: impl IntoIterator<Item = (&'a str, String)>,
+) -> plot::Table {
+    let mut table = plot::Table::new(title, &[""; 0]);
+    let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
+    known.for_each(|(name, value)| table.row([name, &value]));
+    table
+}
