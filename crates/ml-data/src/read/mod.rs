@@ -38,6 +38,7 @@ pub struct Reader {
     decimal: Option<DecimalMark>,
     dates: Option<DateOrder>,
     encoding: Option<String>,
+    #[cfg_attr(not(feature = "xlsx"), allow(dead_code))]
     sheet: Option<String>,
     missing: Vec<String>,
     rules: Vec<(String, Rule)>,
