@@ -197,7 +197,7 @@ impl Rules {
         if self.itemsets {
             let itemsets = mine(output, |context| miner.itemsets_with(&baskets, context))?;
             self.report.write(output, &self.baskets, || {
-                Ok(ml_pipeline::Report::of_itemsets(&itemsets, &baskets))
+                Ok(ml_pipeline::Report::of_itemsets(&itemsets, &baskets, &miner))
             })?;
             return Ok(report.itemsets(output, &itemsets)?);
         }
@@ -205,8 +205,9 @@ impl Rules {
         if let Some(path) = &self.out {
             output.time("save", || rules.save(path))?;
         }
-        self.report
-            .write(output, &self.baskets, || ml_pipeline::Report::of_rules(&rules, &baskets))?;
+        self.report.write(output, &self.baskets, || {
+            ml_pipeline::Report::of_rules(&rules, &baskets, &miner)
+        })?;
         Ok(report.rules(output, &rules, &basket)?)
     }
 

@@ -121,7 +121,8 @@ impl Tune {
             selection::print_found(&found, &study.method(scores.metric), output)?;
         }
         study.save(&found.best, self.out.as_deref(), output)?;
-        self.study.report(&study, output, || Ok(Report::of_search(&found)))?;
+        self.study
+            .report(&study, output, || Report::of_search(&found, &study.table, &study.how))?;
         if output.is_json() {
             let mut object = study.json(scores.metric);
             object["tuned"] = selection::found_json(&found);

@@ -12,7 +12,14 @@ fn every_command_that_fits_writes_a_page_beside_its_json() {
     let folder = Folder::new();
     folder.write_baskets_and_clicks();
     folder.write("log.csv", &format!("shown,paid\n{}", "a,0\nb,1\na,1\nb,1\n".repeat(40)));
+    let day = |at: u32| {
+        format!("2024-{:02}-{:02},{},{}\n", at / 28 + 1, at % 28 + 1, at % 5, at + at % 7)
+    };
+    folder
+        .write("days.csv", &format!("day,price,units\n{}", (0..120).map(day).collect::<String>()));
     let runs = [
+        ("train days.csv --target units", "follows “day”"),
+        ("cluster days.csv", "days since"),
         ("train customers.csv --target plan --model tree", "The tree"),
         ("train customers.csv --target age --model boosting", "Loss during training"),
         ("train messages.csv --target label --text text --model logistic", "Words that speak for"),

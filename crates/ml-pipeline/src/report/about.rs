@@ -24,7 +24,9 @@ pub(super) fn warn_unless_converged(page: &mut Page, model: &TableModel) {
 pub(super) fn losses(page: &mut Page, insights: &Insights) -> Result<()> {
     let Some(losses) = &insights.losses else { return Ok(()) };
     let caption = match losses.validation.is_empty() {
-        true => "If the loss still falls at the end, longer training may help.",
+        true => {
+            "Of the training rows alone, on which it can go on falling after the model stops improving."
+        }
         false => {
             "The validation rows were set aside from the training rows, to decide when to stop."
         }
@@ -41,14 +43,26 @@ pub(super) fn add(page: &mut Page, model: &TableModel, table: &Table, rows: &str
         used.iter().copied().chain(model.target()).chain(model.weight.as_deref()).collect();
     let unused = table.columns().iter().map(Column::name).filter(|name| !known.contains(name));
     let names = |names: Vec<&str>| listed(names.into_iter().map(|name| shortened(name, 28)), 14);
-    let steps = (model.insights_to_depth(0).members.is_empty()).then(|| model.steps().to_string());
+    // Filling in is worth a word only if something was missing.
+    let has_gaps = |column: &&Column| (0..column.n_rows()).any(|row| column.is_missing(row));
+    let is_complete = !used_columns(model, table)?.iter().any(has_gaps);
+    let steps = match model.steps().to_string() {
+        _ if model.schema().matrix_fields().is_empty() => String::new(),
+        _ if !model.insights_to_depth(0).members.is_empty() => "as each member needs".into(),
+        steps if is_complete => {
+            Vec::from_iter(steps.split(", ").filter(|step| !step.contains("missing"))).join(", ")
+        }
+        steps => steps,
+    };
+    let texts = model.schema().text_fields().iter().map(|field| field.name.as_str());
     let facts = [
         ("Rows", rows.to_owned()),
         ("Target", model.target().unwrap_or_default().into()),
         ("Columns used", names(used)),
-        ("Left out", names(unused.collect())),
+        ("As free text", names(texts.collect())),
+        ("Read, not used", names(unused.collect())),
         ("Weights", model.weight.clone().unwrap_or_default()),
-        ("Preparation", steps.unwrap_or("as each member needs".into())),
+        ("Preparation", steps),
     ];
     page.section("How it was made");
     page.table(fact_table("The data", facts), "");
@@ -56,10 +70,18 @@ pub(super) fn add(page: &mut Page, model: &TableModel, table: &Table, rows: &str
     Ok(())
 }
 
+fn is_unset(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.values().all(is_unset),
+        other => other.is_null(),
+    }
+}
+
 /// The settings that have a value.
 pub(super) fn settings(page: &mut Page, name: &str, settings: &Value) {
     let shown = |value: &Value| match value {
-        Value::Null => String::new(),
+        _ if is_unset(value) => String::new(),
         Value::String(text) => text.clone(),
         Value::Number(number) if number.to_string().len() > 8 => amount(number.as_f64()),
         other => other.to_string(),

@@ -5,7 +5,7 @@ use ml_core::{Features, Moments, Result, ensure, error, math};
 use ml_plot::words::{count, percent, quoted};
 use ml_plot::{self as plot, Axis, Bar, Line, Page};
 
-use super::{Report, amount, highest, share};
+use super::{Report, amount, highest, score, share};
 
 const LEVEL: f64 = 0.95;
 const MAX_POINTS: usize = 400;
@@ -42,7 +42,10 @@ impl Report {
         );
         let (best, by_chance) = (math::argmax(&totals), Moments::of(&totals, None).mean);
 
-        let (mut page, name) = (opening(first.bandit)?, first.bandit.policy().name());
+        let leader =
+            first.bandit.arms().iter().position(|arm| arm.id() == first.bandit.best_arm().id());
+        let is_misled = leader.is_some_and(|leader| totals[leader] < totals[best]);
+        let (mut page, name) = (opening(first.bandit, is_misled)?, first.bandit.policy().name());
         let [earned, by_chance, most] =
             [first.replay.total_reward, by_chance, totals[best]].map(amount);
         page.say(format!(
@@ -87,7 +90,7 @@ impl Report {
     pub fn of_logged(games: &[(&Bandit, Value)]) -> Result<Self> {
         let (first, value) =
             games.first().ok_or_else(|| error!(Shape, "expected at least 1 game, got 0"))?;
-        let (mut page, earned) = (opening(first)?, amount(value.mean_reward));
+        let (mut page, earned) = (opening(first, false)?, amount(value.mean_reward));
         let random = games[1..].iter().find(|(bandit, _)| bandit.policy().name() == "random");
         let by_chance = random.map(|(_, value)| amount(value.mean_reward));
         let against =
@@ -125,20 +128,28 @@ impl Report {
     }
 }
 
-/// The chance that the bandit's best arm truly is.
+/// The chance that the bandit's best arm truly is, which is unknown until all have been tried.
 fn chance_of_best(bandit: &Bandit) -> Result<Option<f64>> {
-    let mut arms = bandit.arms().iter().zip(bandit.estimates(LEVEL)?);
+    let estimates = bandit.estimates(LEVEL)?;
+    if estimates.contains(&None) {
+        return Ok(None);
+    }
+    let mut arms = bandit.arms().iter().zip(estimates);
     let best = bandit.best_arm().id();
     Ok(arms
         .find(|(arm, _)| arm.id() == best)
         .and_then(|(_, estimate)| Some(estimate?.probability_best)))
 }
 
-fn opening(bandit: &Bandit) -> Result<Page> {
+/// It `is_misled` if another option is known to pay more than the one that it holds best.
+fn opening(bandit: &Bandit, is_misled: bool) -> Result<Page> {
     let (best, options) = (quoted(bandit.best_arm().name()), count(bandit.arms().len(), "option"));
     let mut page = Page::new(match chance_of_best(bandit)? {
         _ if bandit.policy().n_features() > 0 => {
             format!("The policy chose among {options} by each round’s features")
+        }
+        _ if is_misled => {
+            format!("The policy favours {best}, but another option would have paid more")
         }
         Some(LEVEL..) => format!("{best} is the best of {options}"),
         Some(0.75..) => format!("{best} is probably the best of {options}"),
@@ -169,6 +180,9 @@ fn add_options(page: &mut Page, bandit: &Bandit, selections: &[u64]) -> Result<(
     };
     page.tile("Chance of being best", chance(chance_of_best(bandit)?), bandit.best_arm().name());
 
+    let largest = arms.iter().filter_map(|arm| arm.mean()).map(f64::abs).fold(0.0, f64::max);
+    let reward =
+        |value: f64| if (0.05..=1.0).contains(&largest) { score(value) } else { amount(value) };
     let (mut chosen, mut means) = (Vec::new(), Vec::new());
     let mut table = plot::Table::new(
         "What is known of each",
@@ -180,11 +194,11 @@ fn add_options(page: &mut Page, bandit: &Bandit, selections: &[u64]) -> Result<(
             estimate.map_or((f64::NAN, f64::NAN), |estimate| (estimate.low, estimate.high));
         chosen.push(Bar::new(name, selections[at] as f64));
         means.push(Bar::new(name, mean.unwrap_or(f64::NAN)).interval(low, high));
-        let interval = format!("{} to {}", amount(low), amount(high));
+        let interval = format!("{} to {}", reward(low), reward(high));
         table.row([
             name,
             &amount(selections[at] as f64),
-            &amount(mean),
+            &reward(mean.unwrap_or(f64::NAN)),
             &interval,
             &chance(estimate.map(|estimate| estimate.probability_best)),
         ]);

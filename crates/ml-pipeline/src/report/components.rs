@@ -24,6 +24,7 @@ impl Report {
         let found = insights.components.clone().unwrap_or_default();
         let shares = found.explained_variance_ratio.as_deref().unwrap_or_default();
         let mut page = opening(&found, &features, width);
+        page.topic("Components");
         page.topic(model.name());
         if let Some([first, .., last]) = insights.losses.as_ref().map(|losses| &losses.training[..])
         {
@@ -107,7 +108,10 @@ fn add_loadings(page: &mut Page, found: &Components, features: &[String]) -> Res
     let caption = format!(
         "The weight of {which} in the first components. Features of one sign rise together."
     );
-    page.picture(plot::heat_map("Loadings", "Loading", &names, &numbers, &values)?, caption);
+    page.picture(
+        plot::heat_map("Loadings", ["Loading", "Component"], &names, &numbers, &values)?,
+        caption,
+    );
 
     let mut table = plot::Table::new("Variance", &["Component", "Variance", "Share", "So far"]);
     let shares = found.explained_variance_ratio.as_ref();

@@ -2,23 +2,24 @@
 
 use std::fmt::Display;
 
-use ml_assoc::{Baskets, Itemset, Itemsets, Rule, Rules};
+use ml_assoc::{Baskets, Itemset, Itemsets, Miner, Rule, Rules};
 use ml_core::Result;
 use ml_plot::words::{count, fixed, listed, percent, quoted};
 use ml_plot::{self as plot, Axis, Bar, Page};
 
-use super::{Report, amount, highest};
+use super::{Report, about, amount, highest};
 
 const MAX_BARS: usize = 10;
-const MAX_ROWS: usize = 30;
+const MAX_ROWS: usize = 20;
 /// A rule that rests on fewer baskets than this may well be chance.
 const FEW_BASKETS: usize = 30;
 
 impl Report {
-    /// The `rules` that were mined from `baskets`.
+    /// The `rules` that `miner` found in `baskets`.
     pub fn of_rules<T: Ord + Clone + Display>(
         rules: &Rules<T>,
         baskets: &Baskets<T>,
+        miner: &Miner,
     ) -> Result<Self> {
         let mut page = rules.iter().next().map_or_else(|| nothing_found("rule"), opening);
         page.topic("Association rules");
@@ -46,7 +47,7 @@ impl Report {
                 "A rule’s confidence is the share of the baskets with its left side that hold its right side too.",
             );
             let header =
-                ["If a basket holds", "it also holds", "Baskets", "Support", "Confidence", "Lift"];
+                ["If a basket holds", "it also holds", "Lift", "Confidence", "Baskets", "Support"];
             let mut table = plot::Table::new("Rules by lift", &header);
             for rule in rules.iter().take(MAX_ROWS) {
                 let [left, right] = [rule.antecedent, rule.consequent].map(|side| side.to_string());
@@ -54,22 +55,23 @@ impl Report {
                 table.row([
                     &left,
                     &right,
+                    &fixed(rule.lift(), 2),
+                    &shares[1],
                     &amount(rule.count() as f64),
                     &shares[0],
-                    &shares[1],
-                    &fixed(rule.lift(), 2),
                 ]);
             }
             page.table(table, first_of(rules.len(), "rule"));
         }
-        add_items(&mut page, baskets);
+        add_items(&mut page, baskets, miner);
         Ok(Self(page))
     }
 
-    /// The `itemsets` that were mined from `baskets`.
+    /// The `itemsets` that `miner` found in `baskets`.
     pub fn of_itemsets<T: Ord + Clone + Display>(
         itemsets: &Itemsets<T>,
         baskets: &Baskets<T>,
+        miner: &Miner,
     ) -> Self {
         let several = || itemsets.iter().filter(|set| set.items().len() > 1);
         let mut page = match several().next().or(itemsets.iter().next()) {
@@ -117,7 +119,7 @@ impl Report {
         if !itemsets.is_empty() {
             page.table(table, first_of(itemsets.len(), "itemset"));
         }
-        add_items(&mut page, baskets);
+        add_items(&mut page, baskets, miner);
         Self(page)
     }
 }
@@ -174,7 +176,7 @@ fn add_sizes<T: Ord + Clone>(page: &mut Page, baskets: &Baskets<T>) {
     page.tile("Different items", amount(baskets.items().len() as f64), "");
 }
 
-fn add_items<T: Ord + Clone + Display>(page: &mut Page, baskets: &Baskets<T>) {
+fn add_items<T: Ord + Clone + Display>(page: &mut Page, baskets: &Baskets<T>, miner: &Miner) {
     let shares = Vec::from_iter(
         baskets
             .item_counts()
@@ -182,9 +184,13 @@ fn add_items<T: Ord + Clone + Display>(page: &mut Page, baskets: &Baskets<T>) {
     );
     let commonest = highest(shares.iter().map(|&(_, share)| share), 12).into_iter();
     let bars = Vec::from_iter(commonest.map(|at| Bar::new(shares[at].0.to_string(), shares[at].1)));
-    page.section("The items");
+    page.section("What was searched");
     page.picture(
         plot::bars("The commonest items", Axis::shares("Share of the baskets"), &bars),
         "",
     );
+    let mut settings = serde_json::to_value(miner).unwrap_or_default();
+    settings["min_count"] =
+        miner.top_k.map_or(Some(miner.threshold(baskets.n_baskets())), |_| miner.min_count).into();
+    about::settings(page, "the search", &settings);
 }

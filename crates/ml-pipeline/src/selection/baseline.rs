@@ -5,9 +5,9 @@ use ml_core::{Context, Moments, Result, math};
 use ml_eval::{Changes, Experiment, Metric, Predicted, Truth};
 
 /// Gives every row the shares of the classes, or the constant that the metric likes best.
-pub(super) struct Baseline<'a> {
-    pub(super) truth: &'a Truth,
-    pub(super) metric: Metric,
+pub(crate) struct Baseline<'a> {
+    pub(crate) truth: &'a Truth,
+    pub(crate) metric: Metric,
 }
 
 impl Experiment for Baseline<'_> {

@@ -9,6 +9,7 @@ mod compare;
 mod experiment;
 mod leaderboard;
 
+pub(crate) use baseline::Baseline;
 pub use compare::Comparison;
 use experiment::TableExperiment;
 pub use leaderboard::{Entry, Leaderboard, Skipped};

@@ -35,7 +35,7 @@ fn a_headline_claims_no_more_than_the_rows_show() {
     let headline = |counts| finding(counts).lines().next().unwrap().to_owned();
     assert_eq!(headline([[25, 25], [25, 25]]), "“y” is predicted no better than by guessing");
     assert!(headline([[27, 23], [23, 27]]).ends_with("54.0% of rows, which may be luck"));
-    assert!(headline([[2, 0], [0, 2]]).ends_with("100% of rows, which may be luck"));
+    assert!(headline([[2, 0], [0, 2]]).ends_with("100% of rows, but on only 4 rows"));
     assert!(headline([[950, 50], [0, 0]]).ends_with("no better than by guessing"));
     assert!(
         headline([[850, 10], [100, 40]]).starts_with("The model finds 80.0% of the rows in which")
@@ -57,11 +57,26 @@ fn a_regressor_is_set_against_the_mean_of_its_training_rows() {
 }
 
 #[test]
+fn clusters_are_set_against_rows_without_groups() {
+    let headline = |gap: u32| {
+        let table = Table::new([numbers("x", 600, |row| row + row / 300 * gap)]).unwrap();
+        let pipeline = Pipeline::cluster(KMeans::new().n_clusters(2));
+        let design = pipeline.prepare(&table).unwrap();
+        let found = design.clusters(&Default::default()).unwrap();
+        Report::of_clusters(&found, &design, &table).unwrap().page().finding()
+    };
+    // An even line, cut in two, has a silhouette of over 0.6.
+    assert!(headline(0).contains("with no clear gaps between them"), "{}", headline(0));
+    assert!(headline(900).contains("which stand well apart"));
+}
+
+#[test]
 fn a_rule_is_set_against_all_baskets() {
     let lists = [vec![vec!["a", "b"]; 30], vec![vec!["a"]; 10], vec![vec!["c"]; 60]].concat();
     let baskets = assoc::Baskets::new(lists).unwrap();
-    let rules = assoc::Miner::new().min_confidence(0.8).rules(&baskets).unwrap();
-    let finding = Report::of_rules(&rules, &baskets).unwrap().page().finding();
+    let miner = assoc::Miner::new().min_confidence(0.8);
+    let rules = miner.rules(&baskets).unwrap();
+    let finding = Report::of_rules(&rules, &baskets, &miner).unwrap().page().finding();
     assert!(
         finding.starts_with("Baskets with “b” are 2.5 times as likely to hold “a”"),
         "{finding}"
@@ -83,6 +98,8 @@ fn a_bandit_is_set_against_chance_and_the_best_option() {
         "{clear}"
     );
     assert!(finding(&vec![[0.0, 0.0]; 200]).starts_with("None of the 2 options"));
+    assert!(finding(&vec![[1.0, 2.5]]).starts_with("The policy favours “red”, but another"));
+    assert!(finding(&vec![[2.5, 1.0]]).starts_with("None of the 2 options"));
 }
 
 #[test]

@@ -207,7 +207,7 @@ impl Canvas {
         let (fill, edge, width, radius) = match marker.look {
             Look::Solid => (marker.colour, "none", 0.0, radius),
             Look::Hollow => (WHITE, marker.colour, 1.3, radius),
-            Look::Edged => (marker.colour, palette::INK, 0.9, 1.1 * radius),
+            Look::Edged => (marker.colour, palette::INK, px(0.3 * radius), 1.1 * radius),
             Look::Ring => ("none", marker.colour, 0.9, radius + 2.8),
         };
         self.0 += &format!(

@@ -113,7 +113,12 @@ impl Chart {
         for (layer, points) in layers {
             match layer {
                 Layer::Scatter(marker) => {
-                    let opacity = if marker.look == Look::Edged { 1.0 } else { opacity };
+                    let is_singled_out = marker.look == Look::Edged && points.len() <= 100;
+                    let (radius, opacity) = if is_singled_out {
+                        (f64::max(radius, 3.0), 1.0)
+                    } else {
+                        (radius, opacity)
+                    };
                     canvas.markers(&points, marker, radius, opacity)
                 }
                 Layer::Marks(marker, radius) => canvas.markers(&points, marker, radius, 1.0),

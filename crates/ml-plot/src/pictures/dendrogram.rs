@@ -176,7 +176,7 @@ pub fn ordered_heat_map(
         y += height;
     }
     let [low, high] = [-FAR, FAR].map(|end| words::number(end, 2));
-    let title = "Standard deviations from the mean";
+    let title = "Standard deviations";
     let y = legend::ramp(&mut canvas, title, [&low, &high], palette::diverging, y + 4.0);
     let bottom = legend::draw(&mut canvas, &entries, 40.0, y);
     Ok(Picture::new("Heat map, ordered by the dendrogram", [WIDTH, bottom], canvas)

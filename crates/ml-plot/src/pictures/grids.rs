@@ -21,11 +21,11 @@ struct Cell {
     text: String,
 }
 
-/// Draws the cells with their labels, and any titles of the rows and columns. Returns the bottom.
+/// Draws the cells with their labels, and the titles of the rows, if they have one, and columns. Returns the bottom.
 fn draw(
     canvas: &mut Canvas,
     [rows, columns]: [&[String]; 2],
-    titles: Option<[&str; 2]>,
+    [down, across]: [&str; 2],
     cell: &dyn Fn(usize, usize) -> Cell,
 ) -> f64 {
     let size = if rows.len().max(columns.len()) > 18 { 10.5 } else { 12.0 };
@@ -33,30 +33,33 @@ fn draw(
     let widest = |all: &[String]| {
         all.iter().map(|text| Text::new(text).size(size).fit(MAX_LABEL).width()).fold(0.0, f64::max)
     };
-    let left = widest(rows) + if titles.is_some() { 32.0 } else { 10.0 };
-    let width = ((WIDTH - left) / columns.len() as f64).min(150.0);
+    let left = widest(rows) + if down.is_empty() { 10.0 } else { 32.0 };
+    let width = ((WIDTH - left) / columns.len() as f64).min(190.0);
     let height =
-        (270.0 / rows.len() as f64).clamp(size + 2.0, if titles.is_some() { 110.0 } else { 34.0 });
+        (270.0 / rows.len() as f64).clamp(size + 2.0, if down.is_empty() { 54.0 } else { 110.0 });
     let (right, bottom) = (left + width * columns.len() as f64, 2.0 + height * rows.len() as f64);
 
     let cells = Vec::from_iter(
         (0..rows.len() * columns.len()).map(|at| cell(at / columns.len(), at % columns.len())),
     );
-    // Figures stand in all the cells or in none.
+    // In a matrix of counts, those that are too long must not cost the mistakes their figures.
     let fits = |size: &f64| {
         cells.iter().all(|cell| Text::new(&cell.text).size(*size).width() + 2.0 <= width)
     };
     let figure_size = [15.0, 12.0, 10.0]
         .into_iter()
         .filter(|&size| 2.6 * size < height || size <= 12.0)
-        .find(fits);
+        .find(fits)
+        .or((width >= 18.0 && !down.is_empty()).then_some(10.0));
     for (at, Cell { colour, is_dark, text }) in cells.iter().enumerate() {
         let (x, y) = (
             left + width * (at % columns.len()) as f64,
             2.0 + height * (at / columns.len()) as f64,
         );
         canvas.boxes(&[[[x, y], [x + width - 1.0, y + height - 1.0]]], colour, 1.0);
-        if let Some(size) = figure_size.filter(|_| !text.is_empty()) {
+        if let Some(size) = figure_size
+            .filter(|&size| !text.is_empty() && Text::new(text).size(size).width() + 2.0 <= width)
+        {
             let text =
                 Text::new(text).size(size).centred().colour(if *is_dark { WHITE } else { INK });
             canvas.text([x + width / 2.0 - 0.5, y + height / 2.0], text);
@@ -74,7 +77,7 @@ fn draw(
         }
     }
     let foot = bottom + if is_level { 22.0 } else { 16.0 + 0.82 * longest };
-    let Some([down, across]) = titles else { return foot };
+
     canvas.text([8.0, bottom / 2.0], Text::new(down).centred().turned(-90.0));
     canvas.text([(left + right) / 2.0, foot + 9.0], Text::new(across).centred());
     foot + 20.0
@@ -107,7 +110,7 @@ pub fn confusion_matrix(labels: &[String], counts: &[Vec<f64>]) -> Result<Pictur
         Cell { colour: colour(share), is_dark: share > 0.45, text }
     };
     let mut canvas = Canvas::default();
-    let bottom = draw(&mut canvas, [labels; 2], Some(["Actual", "Predicted"]), &cell);
+    let bottom = draw(&mut canvas, [labels; 2], ["Actual", "Predicted"], &cell);
     let bottom =
         legend::ramp(&mut canvas, "Share of the actual class", ["0%", "100%"], colour, bottom);
     Ok(Picture::new("Confusion matrix", [WIDTH, bottom], canvas))
@@ -139,10 +142,11 @@ fn most_confused(labels: &[String], counts: &[Vec<f64>]) -> (Vec<String>, Vec<Ve
 }
 
 /// Values on both sides of zero, such as loadings: a list for each of `rows`, with a value for each
-/// of `columns`. `measure` says what they are. The first 28 of each are drawn.
+/// of `columns`. `measure` says what they are, and `across` what the columns are. The first 28 of
+/// each are drawn.
 pub fn heat_map(
     title: &str,
-    measure: &str,
+    [measure, across]: [&str; 2],
     rows: &[String],
     columns: &[String],
     values: &[Vec<f64>],
@@ -159,7 +163,7 @@ pub fn heat_map(
         Cell { colour, is_dark: share.abs() > 0.7, text: words::fixed(value, decimals) }
     };
     let mut canvas = Canvas::default();
-    let bottom = draw(&mut canvas, shown, None, &cell);
+    let bottom = draw(&mut canvas, shown, ["", across], &cell);
     let [low, high] = [-largest, largest].map(|end| words::fixed(end, decimals));
     let bottom = legend::ramp(&mut canvas, measure, [&low, &high], palette::diverging, bottom);
     let omitted = (rows.len().max(columns.len()) > MAX_SIDE)

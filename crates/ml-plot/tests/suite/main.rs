@@ -53,7 +53,7 @@ fn every_picture(label: &str, x: &[f64], y: &[f64]) -> Vec<Picture> {
         dendrogram(&chain, &groups),
         ordered_heat_map(&chain, &groups, &[(label, x)]),
         Ok(scree(x)),
-        heat_map(label, label, &labels, &labels, &cells),
+        heat_map(label, axes, &labels, &labels, &cells),
         scatter(label, axes, points, Some(points)),
         Ok(histogram(label, label, x, Some((label, y[0])))),
         rules(x, y, x),

@@ -87,8 +87,9 @@ pub(super) fn opening(scored: &Scored<'_>) -> Result<Page> {
             ),
             None => format!("some of the rarer classes of {target}"),
         };
-        let mut page =
-            Page::new(format!("The model finds {found}, with no clear gain in accuracy"));
+        let is_behind = confusion.accuracy() < totals[commonest] / totals.iter().sum::<f64>();
+        let price = if is_behind { "at a cost in" } else { "with no clear gain in" };
+        let mut page = Page::new(format!("The model finds {found}, {price} accuracy"));
         scored.add_doubts(&mut page, Verdict::Better);
         page
     } else {

@@ -87,14 +87,25 @@ impl Scored<'_> {
 
     /// A page whose headline says how well the target is predicted, if the verdict bears it out.
     fn page(&self, verdict: Verdict, how_well: &str) -> Page {
-        let target = quoted(self.target);
-        let mut page = Page::new(match (verdict, self.rows) {
-            (Verdict::NoBetter, _) => format!("{target} is predicted no better than by guessing"),
-            (_, Rows::Training) => {
+        let (target, n_rows) = (quoted(self.target), self.truth.n_rows());
+        let few = (n_rows < FEW_ROWS).then(|| format!("on only {}", count(n_rows, "row")));
+        let mut page = Page::new(match (verdict, self.rows, few) {
+            (Verdict::NoBetter, _, None) => {
+                format!("{target} is predicted no better than by guessing")
+            }
+            (Verdict::NoBetter, _, Some(few)) => {
+                format!("{target} is predicted no better than by guessing, {few}")
+            }
+            (_, Rows::Training, _) => {
                 format!("{target} is fitted {how_well}, but has not been tested")
             }
-            (Verdict::Unclear, _) => format!("{target} is predicted {how_well}, which may be luck"),
-            (Verdict::Better, _) => format!("{target} is predicted {how_well}"),
+            (Verdict::Unclear, _, Some(few)) => {
+                format!("{target} is predicted {how_well}, but {few}")
+            }
+            (Verdict::Unclear, _, None) => {
+                format!("{target} is predicted {how_well}, which may be luck")
+            }
+            (Verdict::Better, ..) => format!("{target} is predicted {how_well}"),
         });
         self.add_doubts(&mut page, verdict);
         page

@@ -126,7 +126,7 @@ fn add_doubts(
     let failed = listed(failed.map(|assumption| assumption.name.into()), 5);
     if !failed.is_empty() {
         page.warn(format!(
-            "The data speaks against assuming {failed}. The table of assumptions says what follows."
+            "Of the assumptions behind the p-values and intervals, these fail their test: {failed}."
         ));
     }
     if !summary.eliminated.is_empty() {

@@ -184,6 +184,15 @@ fn add_words(page: &mut Page, insights: &Insights) {
         }
         return page.table(table, "");
     }
+    let is_directed = |words: &&crate::Words| words.towards.is_some();
+    if let Some(words) = lists().find(is_directed) {
+        let (towards, terms) =
+            (quoted(words.towards.as_deref().unwrap_or_default()), words.terms.iter().take(3));
+        page.say(format!(
+            "The words that speak most for {towards} are {}.",
+            listed(terms.map(|(term, _)| quoted(term)), 3)
+        ));
+    }
     for words in lists() {
         let title = words.towards.as_ref().map_or("The most important words".into(), |class| {
             format!("Words that speak for {}", quoted(class))
@@ -196,7 +205,13 @@ fn add_words(page: &mut Page, insights: &Insights) {
 }
 
 fn add_tree(page: &mut Page, model: &TableModel) -> Result<()> {
-    let names = || tree_names(&model.features(), model.labels());
+    // Long names would crowd the thresholds and the counts out of their boxes.
+    let names = || {
+        let names = tree_names(&model.features(), model.labels());
+        let [features, classes] = [(&names.features, 22), (&names.classes, 15)]
+            .map(|(all, most)| Vec::from_iter(all.iter().map(|name| shortened(name, most))));
+        names.features(features).classes(classes)
+    };
     let top = match model.learned() {
         Learned::Classifier { model, .. } if let AnyClassifierModel::Tree(tree) = model.inner() => {
             tree.rules(&names()).top(TREE_LEVELS)

@@ -1,14 +1,20 @@
 //! The pages on cross-validation: of one model, of many, and of a search for settings.
 
-use ml_core::{Result, error};
-use ml_eval::{Found, LearningPoint, Metric, Scores, Validated};
+use ml_core::split::Partition;
+use ml_core::{Context, Result, error};
+use ml_data::Table;
+use ml_eval::{
+    Changes, CrossValidation, Experiment, Found, LearningPoint, Metric, Scores, Truth, Validated,
+};
 use ml_plot::words::{count, fixed, listed, number, quoted};
 use ml_plot::{self as plot, Axis, Bar, Line, Page};
 
 use super::{Rows, Scored};
-use crate::report::{Report, about, amount, capitalised, score};
-use crate::{Leaderboard, Pipeline, Task};
+use crate::report::{Report, about, amount, capitalised, score, share};
+use crate::selection::Baseline;
+use crate::{Leaderboard, Pipeline};
 
+const FEW_ROWS: usize = 100;
 const MAX_CANDIDATES: usize = 12;
 const SPREAD: &str =
     "The dot is the mean over the folds, and the line reaches one standard deviation each way.";
@@ -31,16 +37,27 @@ impl Report {
         });
         page.topic("Comparison");
         let [best, guessed] = [winner, baseline].map(|entry| shown(metric, entry.scores.mean()));
-        let guess = match (board.task, metric) {
-            (Task::Classification, _) => "the commonest class",
-            (_, Metric::Mae) => "the median",
-            _ => "the mean",
-        };
+        let truth = &board.held_out.truth;
+        let class = truth.positive().zip(truth.classes()).filter(|_| metric.is_of_one_class());
+        let class = class
+            .map(|(class, classes)| format!(" for {}", quoted(&classes.names()[class as usize])));
+        let against = baseline
+            .scores
+            .mean()
+            .map(|_| format!(", against {guessed} for always guessing {}", guess(truth, metric)));
         page.say(format!(
-            "Over {} of {}, the {metric} of {name} is {best}, against {guessed} for always guessing {guess}.",
+            "Over {} of {}, the {metric} of {name}{} is {best}{}.",
             board.folds,
             count(board.n_rows, "row"),
+            class.unwrap_or_default(),
+            against.unwrap_or_default(),
         ));
+        if truth.n_rows() < FEW_ROWS {
+            page.warn(format!(
+                "With only {} to score on, the order is uncertain.",
+                count(truth.n_rows(), "row")
+            ));
+        }
         if is_useful && !close.is_empty() {
             page.say(format!("Its lead over {close} may be chance."));
         }
@@ -70,23 +87,60 @@ impl Report {
         page.section("How far the score can be trusted");
         let caption = format!("Their mean is {mean}, and their standard deviation {std}.");
         page.picture(
-            plot::dots("The score on each fold", &title(*metric), &Vec::from_iter(dots)),
+            plot::dots("The score on each fold", axis(*metric), &Vec::from_iter(dots)),
             caption,
         );
         about::settings(&mut page, pipeline.name(), &pipeline.settings());
         Ok(Self(page))
     }
 
-    /// What a search for settings `found`.
-    pub fn of_search(found: &Found<Pipeline>) -> Self {
+    /// What a search for settings `found` in `table`, when it was judged as `how` says.
+    pub fn of_search(
+        found: &Found<Pipeline>,
+        table: &Table,
+        how: &CrossValidation,
+    ) -> Result<Self> {
         let (name, target) = (found.best.name(), quoted(found.best.target().unwrap_or_default()));
-        let mut page = Page::new(format!(
-            "The best of {} for predicting {target} with {name}",
-            count(found.ranked.len(), "setting")
-        ));
+        let best =
+            found.ranked.first().ok_or_else(|| error!(Data, "the search has no candidates"))?;
+        let (metric, scores) = (best.scores.metric, found.nested.as_ref().unwrap_or(&best.scores));
+        let truth = found.best.truth(table)?.with_positive(how.positive.as_deref())?;
+        let all = Vec::from_iter(0..truth.n_rows());
+        let rows = Partition { train: all.clone(), test: all };
+        let guesses = Baseline { truth: &truth, metric }.trial(
+            &Changes::default(),
+            &rows,
+            &Context::new(),
+        )?;
+        let (tuned, guessed) = (scores.mean(), metric.score(&truth, &guesses)?);
+
+        let is_behind =
+            tuned.zip(guessed).is_some_and(|(tuned, guessed)| metric.merit(tuned - guessed) <= 0.0);
+        let mut page = Page::new(match is_behind {
+            true => format!("Even when tuned, {name} predicts {target} no better than guessing"),
+            false => format!(
+                "When tuned, {name} predicts {target} with the {metric} {}",
+                shown(metric, tuned)
+            ),
+        });
         page.topic("Search");
         page.topic(name);
-        Self(page).search(found)
+        if guessed.is_some() {
+            page.say(format!(
+                "Always guessing {} has the {metric} {}.",
+                guess(&truth, metric),
+                shown(metric, guessed)
+            ));
+        }
+        page.tile(
+            &title(metric),
+            shown(metric, tuned),
+            format!("guessing: {}", shown(metric, guessed)),
+        );
+        page.tile("Spread", shown(metric, scores.std()), "from fold to fold");
+        page.tile("Candidates", amount(found.ranked.len() as f64), "");
+        page.tile("Rows", amount(table.n_rows() as f64), how.describe(&truth));
+        Ok(Self(page).search(found))
     }
 
     /// Adds what a search for settings `found`.
@@ -118,7 +172,7 @@ impl Report {
                 .map(|candidate| dot(changes(candidate.changes.to_string()), &candidate.scores)),
         );
         page.section("The search for settings");
-        page.picture(plot::dots("The best candidates", &title(metric), &dots), SPREAD);
+        page.picture(plot::dots("The best candidates", axis(metric), &dots), SPREAD);
         about::settings(page, &format!("the tuned {name}"), &found.best.settings());
         self
     }
@@ -140,7 +194,7 @@ impl Report {
         let picture = plot::lines(
             "Learning curve",
             Axis::whole("Training rows"),
-            &title(first.test.metric),
+            axis(first.test.metric),
             &lines,
         )?;
         self.0.picture(
@@ -161,12 +215,37 @@ fn scored<'a>(model: &'a str, target: &'a str, validated: &'a Validated) -> Scor
     }
 }
 
+/// What the baseline always answers.
+fn guess(truth: &Truth, metric: Metric) -> &'static str {
+    match (truth.classes(), metric) {
+        (Some(_), _) => "the commonest class",
+        (_, Metric::Mae) => "the median",
+        _ => "the mean",
+    }
+}
+
 fn title(metric: Metric) -> String {
     capitalised(&metric.to_string())
 }
 
+fn is_share(metric: Metric) -> bool {
+    matches!(
+        metric,
+        Metric::Accuracy | Metric::BalancedAccuracy | Metric::Precision | Metric::Recall
+    )
+}
+
+fn axis(metric: Metric) -> Axis {
+    let title = title(metric) + if metric.higher_is_better() { "" } else { "; lower is better" };
+    if is_share(metric) { Axis::shares(&title) } else { Axis::from(&title) }
+}
+
 fn shown(metric: Metric, value: Option<f64>) -> String {
-    if metric.higher_is_better() { score(value) } else { number(value.unwrap_or(f64::NAN), 4) }
+    match metric.higher_is_better() {
+        _ if is_share(metric) => share(value),
+        true => score(value),
+        false => number(value.unwrap_or(f64::NAN), 4),
+    }
 }
 
 fn dot(name: String, scores: &Scores) -> Bar {
@@ -191,11 +270,8 @@ fn add_board(page: &mut Page, board: &Leaderboard) {
         ""
     };
     page.section("The leaderboard");
-    let better = if metric.higher_is_better() { "higher" } else { "lower" };
-    page.picture(
-        plot::dots("The models", &format!("{}; {better} is better", title(metric)), &dots),
-        format!("{SPREAD}{some}"),
-    );
+
+    page.picture(plot::dots("The models", axis(metric), &dots), format!("{SPREAD}{some}"));
 
     let mut table =
         plot::Table::new("Scores and times", &["Model", &title(metric), "Spread", "Seconds"]);

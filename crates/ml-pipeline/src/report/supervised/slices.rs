@@ -1,6 +1,6 @@
 //! A model's answers over one or two columns, with the rows on top.
 
-use ml_core::{Result, math};
+use ml_core::{Moments, Result, math};
 use ml_data::{Column, Table};
 use ml_plot::words::percent;
 use ml_plot::{self as plot, Labelled, Line, Page, Points, Regions};
@@ -11,8 +11,11 @@ use crate::{AnyClassifierModel, Learned, OlsAnalysis, Predictions, TableModel};
 const N_POINTS: usize = 400;
 const MAX_COLUMNS: usize = 30;
 const MAX_CLASSES: usize = 8;
-/// A slice is drawn only if it gives the model's real answer for this share of the rows.
-const FAITHFUL: f64 = 0.85;
+/// The columns that are tried as axes, and the values that one needs to be more than a few stripes.
+const MAX_CANDIDATES: usize = 4;
+const FEWEST_VALUES: usize = 8;
+/// A slice is drawn only if it gives the model's real answer for this share of each class.
+const FAITHFUL: f64 = 0.75;
 
 /// The curve of a regressor that has one numeric column, with the band of an OLS fit's `level`.
 pub(super) fn add_curve(
@@ -54,7 +57,74 @@ pub(super) fn add_curve(
     Ok(())
 }
 
-/// The regions over the two most important numeric columns, with any others at their typical values.
+/// A classifier over two columns, with any others held at their typical values.
+struct Slice<'a> {
+    model: &'a TableModel,
+    axes: [&'a str; 2],
+    /// A table of one cell for each other column.
+    held: Vec<Table>,
+}
+
+impl<'a> Slice<'a> {
+    fn new(model: &'a TableModel, columns: &[&Column], axes: [&'a str; 2]) -> Result<Self> {
+        let others = columns.iter().filter(|column| !axes.contains(&column.name()));
+        Ok(Self { model, axes, held: others.map(|column| typical(column)).collect::<Result<_>>()? })
+    }
+
+    fn classify(&self, x: &[f64], y: &[f64]) -> Result<Vec<u32>> {
+        let mut grid = vec![Column::numbers(self.axes[0], x), Column::numbers(self.axes[1], y)];
+        for value in &self.held {
+            grid.extend_from_slice(value.select_rows(&vec![0; x.len()])?.columns());
+        }
+        classes(self.model, &Table::new(grid)?)
+    }
+
+    /// For which share of `rows` it gives the model's `real` answer, in the class where that is lowest.
+    fn faithfulness(&self, rows: &Table, real: &[u32]) -> Result<f64> {
+        let sliced = self.classify(&rows.numbers(self.axes[0])?, &rows.numbers(self.axes[1])?)?;
+        let mut agreed = vec![Moments::default(); self.model.labels().len()];
+        real.iter()
+            .zip(sliced)
+            .for_each(|(&real, own)| agreed[real as usize].push(f64::from(real == own), 1.0));
+        Ok(agreed
+            .iter()
+            .filter(|class| class.weight > 0.0)
+            .map(|class| class.mean)
+            .fold(1.0, f64::min))
+    }
+
+    /// The most faithful over two of the most important numeric columns, if any is faithful enough.
+    fn best(
+        model: &'a TableModel,
+        ranked: &[&Column],
+        rows: &'a Table,
+    ) -> Result<Option<(Self, f64)>> {
+        let (columns, real) = (about::used_columns(model, rows)?, classes(model, rows)?);
+        let is_whole = columns.len() == 2;
+        if !is_whole && real.iter().all(|&class| class == real[0]) {
+            return Ok(None);
+        }
+        let fewest = if is_whole { 0 } else { FEWEST_VALUES.min(rows.n_rows() / 2) };
+        let mut axes = columns.clone();
+        axes.retain(|column| column.as_numbers().is_some() && n_values(column) >= fewest);
+        axes.sort_by_key(|column| {
+            ranked.iter().take_while(|other| other.name() != column.name()).count()
+        });
+        let mut best: Option<(Self, f64)> = None;
+        for (at, up) in axes.iter().enumerate().take(MAX_CANDIDATES) {
+            for across in &axes[..at] {
+                let slice = Self::new(model, &columns, [across.name(), up.name()])?;
+                let share = slice.faithfulness(rows, &real)?;
+                if share >= FAITHFUL && best.as_ref().is_none_or(|best| share > best.1) {
+                    best = Some((slice, share));
+                }
+            }
+        }
+        Ok(best)
+    }
+}
+
+/// The decision regions over two of the columns, which are `ranked` by importance.
 pub(super) fn add_regions(
     page: &mut Page,
     model: &TableModel,
@@ -62,44 +132,16 @@ pub(super) fn add_regions(
     train: &Table,
     test: Option<&Table>,
 ) -> Result<()> {
-    let rows = train.select_rows(&sample(train.n_rows(), 1_000))?;
-    let (columns, labels) = (about::used_columns(model, &rows)?, model.labels());
-    if columns.len() > MAX_COLUMNS
+    let (schema, labels) = (model.schema(), model.labels());
+    if schema.fields().len() > MAX_COLUMNS
         || labels.len() > MAX_CLASSES
-        || !model.schema().text_fields().is_empty()
+        || !schema.text_fields().is_empty()
     {
         return Ok(());
     }
-    let varies = |name: &&str| {
-        let is_numeric =
-            |column: &&&Column| column.name() == *name && column.as_numbers().is_some();
-        columns
-            .iter()
-            .find(is_numeric)
-            .is_some_and(|column| columns.len() == 2 || n_values(column) > 2)
-    };
-    let mut names = ranked.iter().chain(&columns).map(|column| column.name()).filter(varies);
-    let Some(across) = names.next() else { return Ok(()) };
-    let Some(up) = names.find(|&name| name != across) else { return Ok(()) };
-
-    let others = columns.iter().filter(|column| ![across, up].contains(&column.name()));
-    let typical = others.map(|&column| typical(column)).collect::<Result<Vec<_>>>()?;
-    let classify = |x: &[f64], y: &[f64]| {
-        let mut grid = vec![Column::numbers(across, x), Column::numbers(up, y)];
-        for value in &typical {
-            grid.extend_from_slice(value.select_rows(&vec![0; x.len()])?.columns());
-        }
-        classes(model, &Table::new(grid)?)
-    };
-    let (sliced, real) =
-        (classify(&rows.numbers(across)?, &rows.numbers(up)?)?, classes(model, &rows)?);
-    let agreement =
-        sliced.iter().zip(&real).filter(|(a, b)| a == b).count() as f64 / real.len() as f64;
-    if agreement < FAITHFUL
-        || (!typical.is_empty() && sliced.iter().all(|&class| class == sliced[0]))
-    {
-        return Ok(());
-    }
+    let rows = train.select_rows(&sample(train.n_rows(), 1_000))?;
+    let Some((slice, share)) = Slice::best(model, ranked, &rows)? else { return Ok(()) };
+    let [across, up] = slice.axes;
     let lists = |table: &Table| {
         let (truth, x, y) = (model.truth(table)?, table.numbers(across)?, table.numbers(up)?);
         let codes = truth.classes().map(|classes| classes.codes()).unwrap_or_default();
@@ -118,14 +160,15 @@ pub(super) fn add_regions(
         _ => &[],
     };
     let mut caption = String::from("The background is the model’s answer at each place.");
-    if !typical.is_empty() {
+    if !slice.held.is_empty() {
         caption += &format!(
-            " The other columns are held at their typical values, which gives the model’s real answer for {} of the rows.",
-            percent(agreement)
+            " The other columns are held at their typical values, which gives the model’s real answer for at least {} of the rows with each answer.",
+            percent(share)
         );
     }
     page.picture(
-        Regions { axes: [across, up], labels, training, test, support }.draw(classify)?,
+        Regions { axes: [across, up], labels, training, test, support }
+            .draw(|x, y| slice.classify(x, y))?,
         caption,
     );
     Ok(())

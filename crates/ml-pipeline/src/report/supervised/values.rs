@@ -21,13 +21,14 @@ pub(super) fn opening(scored: &Scored<'_>, guess: f64) -> Result<Page> {
         ])
     };
     let ([mae, rmse], [guessed_mae, guessed_rmse]) = (errors(predicted)?, errors(&guesses)?);
-    // The two measures of error must agree before the model is called better, or no better.
-    let verdict =
-        match (Verdict::of(&Vec::from_iter((0..actual.len()).map(gain))), rmse < guessed_rmse) {
-            (Verdict::Better, false) | (Verdict::NoBetter, true) => Verdict::Unclear,
-            (verdict, _) => verdict,
-        };
-    let mut page = scored.page(verdict, &format!("to within {} on average", amount(mae)));
+    // A lead must be more than rounding, and both measures must agree on it or on the lack of one.
+    let leads = [mae / guessed_mae, rmse / guessed_rmse].map(|ratio| ratio < 1.0 - 1e-9);
+    let verdict = match leads {
+        [true, true] => Verdict::of(&Vec::from_iter((0..actual.len()).map(gain))),
+        [false, false] => Verdict::NoBetter,
+        _ => Verdict::Unclear,
+    };
+    let mut page = scored.page(verdict, &format!("with an average error of {}", amount(mae)));
     let weighted = if weights.is_some() { ", by weight" } else { "" };
     page.say(format!(
         "On {}, the {} model is off by {} on average{weighted}. Always guessing the mean, {}, would be off by {}.",
