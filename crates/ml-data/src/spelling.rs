@@ -59,7 +59,7 @@ pub(crate) fn without_currency(text: &str) -> (Cow<'_, str>, Option<&'static str
 /// A finite number as a program writes it, or NaN for a missing one.
 #[inline]
 pub fn plain_number(text: &str) -> Option<f64> {
-    match fast_float2::parse::<f64, _>(text) {
+    match text.parse::<f64>() {
         Ok(value) => (!value.is_infinite()).then_some(value),
         Err(_) => is_missing_number(text).then_some(f64::NAN),
     }

@@ -100,10 +100,12 @@ pub(super) fn open<'a>(
             Ok(Box::new(workbook::open(&file::read_to_end(bytes)?, reader.sheet.as_deref())?))
         }
         #[cfg(feature = "parquet")]
-        Container::Parquet => Ok(Box::new(match input.path().filter(|_| is_streamed) {
-            Some(path) => parquet::Parquet::on_disk(path)?,
-            None => parquet::Parquet::in_memory(file::read_to_end(bytes)?, is_streamed)?,
-        })),
+        Container::Parquet => {
+            Ok(Box::new(match input.path().filter(|path| parquet::is_unpacked(path)) {
+                Some(path) => parquet::Parquet::on_disk(path, is_streamed)?,
+                None => parquet::Parquet::in_memory(file::read_to_end(bytes)?, is_streamed)?,
+            }))
+        }
         #[allow(unreachable_patterns, reason = "with both features, every container has an arm")]
         _ => bail!(Unsupported, "reading this needs the xlsx or the parquet feature of ml-data"),
     }

@@ -1,15 +1,17 @@
 //! Parquet files. A nested field is the column `a.b`; lists cannot be read.
 
 use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use bytes::Bytes;
 use ml_core::{Result, bail, ensure, file};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
@@ -26,8 +28,6 @@ const WINDOW_CELLS: usize = 1 << 22;
 
 pub(super) struct Parquet {
     file: Box<dyn FileReader>,
-    /// Handles to a file on disk share one position, so its columns take turns.
-    is_on_disk: bool,
     is_streamed: bool,
     names: Vec<String>,
     group_lens: Vec<usize>,
@@ -35,6 +35,30 @@ pub(super) struct Parquet {
     group: usize,
     rows: Range<usize>,
     n_above: usize,
+}
+
+/// A file that is opened anew for each read: copies of one handle would share a position between threads.
+struct OnDisk {
+    path: PathBuf,
+    len: u64,
+}
+
+impl Length for OnDisk {
+    fn len(&self) -> u64 {
+        self.len
+    }
+}
+
+impl ChunkReader for OnDisk {
+    type T = <File as ChunkReader>::T;
+
+    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
+        File::open(&self.path)?.get_read(start)
+    }
+
+    fn get_bytes(&self, start: u64, len: usize) -> Result<Bytes, ParquetError> {
+        File::open(&self.path)?.get_bytes(start, len)
+    }
 }
 
 /// One value, after its logical type is applied.
@@ -45,18 +69,24 @@ enum Value<'a> {
     Written(String),
 }
 
+/// Whether the file is Parquet as it lies on the disk, and not once it is decompressed.
+pub(super) fn is_unpacked(path: &Path) -> bool {
+    let mut start = [0; 4];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"PAR1"
+}
+
 impl Parquet {
-    pub(super) fn on_disk(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(file::failure)?;
-        Self::new(Box::new(guarded(KIND, || SerializedFileReader::new(file))?), true, true)
+    pub(super) fn on_disk(path: &Path, is_streamed: bool) -> Result<Self> {
+        let file = OnDisk { path: path.into(), len: path.metadata().map_err(file::failure)?.len() };
+        Self::new(Box::new(guarded(KIND, || SerializedFileReader::new(file))?), is_streamed)
     }
 
     pub(super) fn in_memory(bytes: Vec<u8>, is_streamed: bool) -> Result<Self> {
-        let file = guarded(KIND, || SerializedFileReader::new(bytes::Bytes::from(bytes)))?;
-        Self::new(Box::new(file), false, is_streamed)
+        let file = guarded(KIND, || SerializedFileReader::new(Bytes::from(bytes)))?;
+        Self::new(Box::new(file), is_streamed)
     }
 
-    fn new(file: Box<dyn FileReader>, is_on_disk: bool, is_streamed: bool) -> Result<Self> {
+    fn new(file: Box<dyn FileReader>, is_streamed: bool) -> Result<Self> {
         let schema = file.metadata().file_metadata().schema_descr();
         check_columns(schema.num_columns())?;
         let name = |(col, column): (usize, &std::sync::Arc<ColumnDescriptor>)| match column
@@ -68,16 +98,7 @@ impl Parquet {
         let names = schema.columns().iter().enumerate().map(name).collect();
         let groups = file.metadata().row_groups().iter();
         let group_lens = groups.map(|group| group.num_rows().max(0) as usize).collect();
-        Ok(Self {
-            file,
-            is_on_disk,
-            is_streamed,
-            names,
-            group_lens,
-            group: 0,
-            rows: 0..0,
-            n_above: 0,
-        })
+        Ok(Self { file, is_streamed, names, group_lens, group: 0, rows: 0..0, n_above: 0 })
     }
 
     fn group_len(&self) -> usize {
@@ -170,8 +191,8 @@ impl Source for Parquet {
         if self.rows.is_empty() {
             return Ok(vec![Parsed::new(wanted)]);
         }
-        let turns = wanted.par_iter().with_min_len(if self.is_on_disk { usize::MAX } else { 1 });
-        let columns: Vec<Result<Cells>> = turns.map(|&wanted| self.column(wanted)).collect();
+        let columns: Vec<Result<Cells>> =
+            wanted.par_iter().map(|&wanted| self.column(wanted)).collect();
         let columns = columns.into_iter().collect::<Result<_>>()?;
         let first = line_below(1, self.n_above + self.rows.start)?;
         let lines = (first..line_below(first, self.rows.len())?).collect();

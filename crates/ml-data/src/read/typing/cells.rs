@@ -209,6 +209,7 @@ impl Cells {
     /// Adds the cells `below` these.
     pub(crate) fn append(&mut self, below: Self) {
         *self = match (std::mem::replace(self, Self::Irregular), below) {
+            (Self::Coded(above), below) if above.codes.is_empty() => below,
             (Self::Coded(mut above), Self::Coded(below)) => {
                 above.append(below);
                 Self::Coded(above)
