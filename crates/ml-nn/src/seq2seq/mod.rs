@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 pub use beam::Hypothesis;
-use ml_core::{Context, Result, Saved, ensure, file, settings};
+use ml_core::{Context, Result, Saved, bail, ensure, file, settings};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -110,23 +110,18 @@ impl Seq2Seq {
             Shape,
             "expected {n_sources} targets, one a source, got {n_targets}"
         );
-        let mut model =
+        let model =
             model.map_or_else(|| self.untrained(sources, targets), |model| Ok(model.clone()))?;
-        let (mut read, mut written) = (Sequences::default(), Sequences::default());
-        model.read(sources, &mut read);
-        for (at, target) in targets.iter().enumerate() {
-            written.push(target.iter().map(|&token| model.target_tokens.code(token)));
-            let is_known = written.get(at).all(|code| code != BOUNDARY);
-            ensure!(is_known, Data, "target {at} has a token that the model has no output for");
-            model.longest_target = model.longest_target.max(target.len());
+        let (source_tokens, target_tokens) = (&model.source_tokens, &model.target_tokens);
+        let codes = |row: usize| targets[row].iter().map(|&token| target_tokens.code(token));
+        if let Some(row) = (0..n_targets).find(|&row| codes(row).any(|code| code == BOUNDARY)) {
+            bail!(Data, "target {row} has a token that the model has no output for");
         }
         let forward: &Forward<'_, EncoderDecoder> = &|network, rows, noise, trace| {
-            trace.sources.clear();
+            read(source_tokens, rows.iter().map(|&row| sources[row]), &mut trace.sources);
             trace.targets.clear();
-            for &row in rows {
-                trace.sources.push(read.get(row));
-                trace.targets.push([BOUNDARY].into_iter().chain(written.get(row)));
-            }
+            rows.iter()
+                .for_each(|&row| trace.targets.push([BOUNDARY].into_iter().chain(codes(row))));
             // Each position's answer is the next one's input, and a start is also the end before it.
             let answers = [&trace.targets.codes[1..], &[BOUNDARY]].concat();
             network.encode(trace);
@@ -134,7 +129,9 @@ impl Seq2Seq {
         };
         let examples = Examples::new(n_sources, None, None);
         let trained = model.trained.train(&self.plan(), &examples, forward, context)?;
-        Ok(Seq2SeqModel { trained, beam_width: self.beam_width, ..model })
+        let longest_target =
+            targets.iter().map(|target| target.len()).fold(model.longest_target, usize::max);
+        Ok(Seq2SeqModel { trained, longest_target, beam_width: self.beam_width, ..model })
     }
 }
 
@@ -207,7 +204,7 @@ impl Seq2SeqModel {
     ) -> Result<Vec<Vec<Hypothesis>>> {
         let stage = context.stage("sequences", sources.len());
         let search = |trace: &mut Trace, sources: &[&[u32]]| {
-            self.read(sources, &mut trace.sources);
+            read(&self.source_tokens, sources.iter().copied(), &mut trace.sources);
             let found = beam::search(
                 &self.trained.network,
                 trace,
@@ -223,14 +220,13 @@ impl Seq2SeqModel {
         }
         Ok(found)
     }
+}
 
-    /// Each source's codes, and then the one past them all, which marks its end.
-    fn read(&self, sources: &[&[u32]], out: &mut Sequences) {
-        let end = self.source_tokens.n_codes() as u32;
-        out.clear();
-        for source in sources {
-            out.push(source.iter().map(|&token| self.source_tokens.code(token)).chain([end]));
-        }
+/// Each source's codes, and then the one past them all, which marks its end.
+fn read<'a>(tokens: &Alphabet, sources: impl Iterator<Item = &'a [u32]>, out: &mut Sequences) {
+    out.clear();
+    for source in sources {
+        out.push(source.iter().map(|&token| tokens.code(token)).chain([tokens.n_codes() as u32]));
     }
 }
 
