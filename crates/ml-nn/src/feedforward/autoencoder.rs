@@ -29,8 +29,7 @@ network_settings! {
         learning_rate: 0.001,
         schedule: Schedule::Adaptive,
         epochs: 200,
-        usual_batch: 200,
-        early_stopping: None,
+        usual_batch: [8, 200],
         n_iter_no_change: Some(10),
     }
 }

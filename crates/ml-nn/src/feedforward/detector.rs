@@ -28,8 +28,7 @@ network_settings! {
         learning_rate: 0.001,
         schedule: Schedule::Cosine,
         epochs: 30,
-        usual_batch: 200,
-        early_stopping: Some(false),
+        usual_batch: [8, 200],
         n_iter_no_change: None,
     }
 }

@@ -25,8 +25,7 @@ network_settings! {
         learning_rate: 0.001,
         schedule: Schedule::Adaptive,
         epochs: 200,
-        usual_batch: 200,
-        early_stopping: None,
+        usual_batch: [200, 200],
         n_iter_no_change: Some(10),
     }
 }
@@ -93,8 +92,10 @@ impl Estimator for MlpRegressor {
         ensure!(spread.is_finite(), Numerical, "the target's variance overflows; rescale it");
         let hidden = &self.hidden_layer_sizes;
         let mut network = Stack::multilayer([x.n_cols(), 1], hidden, self.activation, self.seed)?;
-        // It starts by predicting the mean, so it has no random function to unlearn.
-        network.layers[hidden.len()].linear.weights.values.values_mut().fill(0.0);
+        // A line needs no chance to start from, and a constant target is then met exactly.
+        if hidden.is_empty() || spread == 0.0 {
+            network.layers[hidden.len()].linear.weights.values.values_mut().fill(0.0);
+        }
         let scale = if spread > 0.0 { spread } else { 1.0 };
         self.teach(
             MlpRegressorModel { centre, scale, trained: Trained::new(network) },

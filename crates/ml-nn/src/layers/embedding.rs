@@ -38,7 +38,7 @@ impl Embedding {
         let mut table = first.uniform([n_codes, size], bounds[0])?;
         // Code 0 is the unknown token, which says nothing unless training gives it a meaning.
         table.values.row_mut(0).fill(0.0);
-        Ok(Self { table, projection: Linear::new([size, n_outputs], bounds[1], first)? })
+        Ok(Self { table, projection: Linear::new([size, n_outputs], [bounds[1], 0.0], first)? })
     }
 
     pub(crate) fn validate(&self, n_codes: usize, n_outputs: usize) -> Result<()> {

@@ -52,7 +52,7 @@ pub(crate) struct GruTrace {
 
 impl Gru {
     pub(crate) fn new(size: usize, first: &mut Initializer) -> Result<Self> {
-        Linear::new([size, 3 * size], (size as f32).sqrt().recip(), first).map(Self)
+        Linear::new([size, 3 * size], [(size as f32).sqrt().recip(), 0.0], first).map(Self)
     }
 
     pub(crate) fn size(&self) -> usize {

@@ -25,8 +25,16 @@ pub(crate) struct Linear {
 }
 
 impl Linear {
-    pub(crate) fn new(shape: [usize; 2], bound: f32, first: &mut Initializer) -> Result<Self> {
-        Ok(Self { weights: first.uniform(shape, bound)?, bias: first.uniform([1, shape[1]], 0.0)? })
+    /// `bounds` are those of the first weights and of the first biases.
+    pub(crate) fn new(
+        shape: [usize; 2],
+        bounds: [f32; 2],
+        first: &mut Initializer,
+    ) -> Result<Self> {
+        Ok(Self {
+            weights: first.uniform(shape, bounds[0])?,
+            bias: first.uniform([1, shape[1]], bounds[1])?,
+        })
     }
 
     pub(crate) fn n_inputs(&self) -> usize {

@@ -25,11 +25,11 @@ pub enum Activation {
 
 impl Activation {
     /// The range of first weights that keeps the signal's size from layer to layer: He's for ReLU,
-    /// and otherwise Glorot's, widened for the sigmoid's shallow slope.
+    /// by the layer's wider side, and otherwise Glorot's, widened for the sigmoid's shallow slope.
     pub(crate) fn bound(self, [n_inputs, n_outputs]: [usize; 2]) -> f32 {
         let glorot = (6.0 / (n_inputs + n_outputs) as f32).sqrt();
         match self {
-            Self::Relu => (6.0 / n_inputs as f32).sqrt(),
+            Self::Relu => (6.0 / n_inputs.max(n_outputs) as f32).sqrt(),
             Self::Sigmoid => 4.0 * glorot,
             Self::Tanh | Self::Identity => glorot,
         }

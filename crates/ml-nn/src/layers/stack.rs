@@ -34,7 +34,10 @@ impl Stack {
         let sizes = hidden.into_iter().chain([(n_outputs, Activation::Identity)]);
         let layers = sizes.map(|(size, activation)| {
             let shape = [std::mem::replace(&mut n_inputs, size), size];
-            Ok(Layer { linear: Linear::new(shape, activation.bound(shape), first)?, activation })
+            // Biases spread the units' bends over the data, and a linear unit has none.
+            let bound = activation.bound(shape);
+            let bounds = [bound, if activation == Activation::Identity { 0.0 } else { bound }];
+            Ok(Layer { linear: Linear::new(shape, bounds, first)?, activation })
         });
         Ok(Self { layers: layers.collect::<Result<_>>()? })
     }

@@ -35,11 +35,10 @@ network_settings! {
     }
     defaults {
         dropout: 0.1,
-        learning_rate: 0.003,
+        learning_rate: 0.004,
         schedule: Schedule::Cosine,
-        epochs: 12,
-        usual_batch: 128,
-        early_stopping: Some(false),
+        epochs: 10,
+        usual_batch: [8, 128],
         n_iter_no_change: None,
     }
 }

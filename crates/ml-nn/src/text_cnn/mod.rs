@@ -69,9 +69,8 @@ network_settings! {
         dropout: 0.5,
         learning_rate: 0.001,
         schedule: Schedule::Cosine,
-        epochs: 8,
-        usual_batch: 64,
-        early_stopping: Some(false),
+        epochs: 10,
+        usual_batch: [8, 64],
         n_iter_no_change: None,
     }
 }

@@ -8,8 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::loss::Loss;
 
-/// From this many rows, a tenth can be spared for validation and tells something.
-const ROWS_TO_VALIDATE: usize = 500;
 /// How many times [`Schedule::Adaptive`] divides the rate, and by what.
 const CUTS: (i32, f64) = (2, 5.0);
 
@@ -19,7 +17,8 @@ const CUTS: (i32, f64) = (2, 5.0);
 pub enum Schedule {
     /// It does not.
     Constant,
-    /// The first two times that training would stop, it goes on at a fifth of the rate.
+    /// The first two times that training would stop, it goes on at a fifth of the rate. Over the
+    /// last tenth of the epochs it falls to zero, so that the weights settle.
     Adaptive,
     /// It is divided by the square root of the epoch's number.
     Invscaling,
@@ -82,17 +81,15 @@ impl<'a> Examples<'a> {
 
     /// The rows to learn from, and those to validate on.
     fn split(&self, course: &Course) -> Result<(Vec<usize>, Vec<usize>)> {
-        if !course.early_stopping.unwrap_or(self.rows.len() >= ROWS_TO_VALIDATE) {
+        if !course.early_stopping {
             return Ok((self.rows.clone(), Vec::new()));
         }
         let groups: Vec<u32> =
             self.rows.iter().map(|&row| self.classes.map_or(0, |c| c[row])).collect();
         let rows = |places: Vec<usize>| places.into_iter().map(|place| self.rows[place]).collect();
-        match split::stratified(&groups, course.validation_fraction, course.seed) {
-            Ok(parts) => Ok((rows(parts.train), rows(parts.test))),
-            Err(_) if course.early_stopping.is_none() => Ok((self.rows.clone(), Vec::new())),
-            Err(cause) => Err(cause.at("early_stopping")),
-        }
+        let parts = split::stratified(&groups, course.validation_fraction, course.seed)
+            .map_err(|cause| cause.at("early_stopping"))?;
+        Ok((rows(parts.train), rows(parts.test)))
     }
 }
 
@@ -101,7 +98,7 @@ pub(crate) struct Course {
     pub(crate) epochs: usize,
     pub(crate) learning_rate: f64,
     pub(crate) schedule: Schedule,
-    pub(crate) early_stopping: Option<bool>,
+    pub(crate) early_stopping: bool,
     pub(crate) validation_fraction: f64,
     pub(crate) n_iter_no_change: Option<usize>,
     pub(crate) tol: f64,
@@ -178,7 +175,7 @@ impl Course {
         self.learning_rate
             * match self.schedule {
                 Schedule::Constant => 1.0,
-                Schedule::Adaptive => CUTS.1.powi(-cuts),
+                Schedule::Adaptive => CUTS.1.powi(-cuts) * (10.0 * (1.0 - progress)).min(1.0),
                 Schedule::Invscaling => (epoch as f64).sqrt().recip(),
                 Schedule::Cosine => 0.5 + 0.5 * (PI * progress).cos(),
             }

@@ -11,8 +11,8 @@ pub(crate) struct Plan {
     pub(crate) course: Course,
     pub(crate) method: Method,
     pub(crate) batch_size: Option<usize>,
-    /// The largest batch to choose when none is given.
-    pub(crate) usual_batch: usize,
+    /// The least and the most rows to choose for a batch when none is given.
+    pub(crate) usual_batch: [usize; 2],
     pub(crate) dropout: f64,
     pub(crate) resumable: bool,
 }
@@ -27,7 +27,9 @@ impl Plan {
 
     /// Few rows get small batches, or they would get too few steps.
     pub(super) fn batch_size(&self, n_rows: usize) -> usize {
-        self.batch_size.unwrap_or((n_rows / 40).clamp(8, self.usual_batch)).min(n_rows)
+        self.batch_size
+            .unwrap_or((n_rows / 40).clamp(self.usual_batch[0], self.usual_batch[1]))
+            .min(n_rows)
     }
 }
 
@@ -58,7 +60,6 @@ macro_rules! network_settings {
             schedule: $schedule:expr,
             epochs: $epochs:expr,
             usual_batch: $usual_batch:expr,
-            early_stopping: $early_stopping:expr,
             n_iter_no_change: $n_iter_no_change:expr,
         }
     ) => {
@@ -83,11 +84,10 @@ macro_rules! network_settings {
                 weight_decay: Option<f64> = None,
                 /// The most passes over the rows.
                 epochs: usize = $epochs,
-                /// The rows in a step, from 1 to all of them; chosen from their number unless given.
+                /// The rows in a step, from 1 to all of them; unless given, a size to suit the model.
                 batch_size: Option<usize> = None,
-                /// Whether to hold rows out, watch their loss and restore the best weights; if
-                /// none, from 500 rows.
-                early_stopping: Option<bool> = $early_stopping,
+                /// Whether to hold rows out, watch their loss and restore the best weights.
+                early_stopping: bool = false,
                 /// The share of the rows that early stopping holds out.
                 validation_fraction: f64 = 0.1,
                 /// Training stops after this many epochs without progress; if none, it never does.

@@ -54,7 +54,7 @@ fn the_regressor_learns_a_curve_in_any_units() {
     let (x, x_test) = (uniform::<2>(400, 0), uniform::<2>(200, 1));
     let curve =
         |x: &[[f64; 2]]| -> Vec<f64> { x.iter().map(|r| 3e7 + 1e5 * r[0] * r[1]).collect() };
-    let model = MlpRegressor::new().fit(&x, &curve(&x)).unwrap();
+    let model = MlpRegressor::new().batch_size(20).fit(&x, &curve(&x)).unwrap();
     assert!(model.score(&x_test, &curve(&x_test)).unwrap().unwrap() > 0.99);
     let constant = MlpRegressor::new().fit(&CORNERS, &[0.1; 4]).unwrap();
     assert_eq!(constant.predict_row(&[7.0, -3.0]).unwrap(), 0.1);

@@ -32,7 +32,7 @@ fn the_cnn_learns_word_order_and_takes_empty_texts_and_unknown_tokens() {
     let model = cnn.fit(&x, &y).unwrap();
     assert!(model.score(&new, &truth).unwrap() > 0.98);
     let resumed = cnn.epochs(1).resume(&model, &x, &y, &Context::new()).unwrap();
-    assert!(resumed.history().training_loss[8] < model.history().training_loss[0]);
+    assert!(resumed.history().training_loss[10] < model.history().training_loss[0]);
 
     let odd = token_rows(&[vec![], vec![1, 2, 999], vec![1, 2, UNKNOWN], vec![1, 2, 5]]).unwrap();
     let odds = model.predict_proba(&odd).unwrap();

@@ -96,6 +96,7 @@ fn a_saved_fit_resumes_to_the_bits_of_a_longer_one() {
     let (x, y) = noisy(100);
     for solver in [Solver::Sgd, Solver::Adam] {
         let mlp = MlpRegressor::new().solver(solver).dropout(0.2).resumable(true).epochs(3);
+        let mlp = mlp.schedule(Schedule::Constant).batch_size(16);
         let saved = file::to_bytes(&*mlp.fit(&x, &y).unwrap()).unwrap();
         let resumed =
             mlp.resume(&file::from_bytes(&saved).unwrap(), &x, &y, &Context::new()).unwrap();
