@@ -89,8 +89,7 @@ struct Units {
 impl Units {
     fn of(x: Features<'_>) -> Result<Self> {
         let moments = Moments::of_columns(x);
-        let spread =
-            (moments.iter().map(Moments::variance).sum::<f64>() / x.n_cols() as f64).sqrt();
+        let spread = mean_variance(&moments).sqrt();
         ensure!(spread.is_finite(), Numerical, "the variances overflow; rescale the data");
         let centres = moments.iter().map(|column| column.mean).collect();
         Ok(Self { centres, scale: if spread > 0.0 { spread } else { 1.0 } })
@@ -109,10 +108,15 @@ impl Units {
     }
 }
 
+fn mean_variance(columns: &[Moments]) -> f64 {
+    columns.iter().map(Moments::variance).sum::<f64>() / columns.len() as f64
+}
+
 /// A fitted [`Autoencoder`]. Its outputs are the middle layer's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AutoencoderModel {
     units: Units,
+    variance_explained: Option<f64>,
     trained: Trained<Stack>,
 }
 
@@ -120,6 +124,11 @@ impl AutoencoderModel {
     /// Half the squared error as a share of the total variance, epoch by epoch.
     pub fn history(&self) -> &History {
         &self.trained.history
+    }
+
+    /// The share of the training rows' variance that their reconstructions keep, if they have any.
+    pub fn variance_explained(&self) -> Option<f64> {
+        self.variance_explained
     }
 
     /// Each row as the decoder rebuilds it.
@@ -136,7 +145,7 @@ impl AutoencoderModel {
     }
 
     /// Each row's squared distance from its reconstruction, as a share of the training rows' total
-    /// variance. One minus their mean is the share of the variance that is explained.
+    /// variance.
     pub fn errors<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<f64>> {
         let x = x.into();
         let mut errors = vec![0.0; x.n_rows()];
@@ -154,11 +163,11 @@ impl AutoencoderModel {
         let hidden =
             encoder.clone().chain([(n_components, Activation::Identity)]).chain(encoder.rev());
         let network = Stack::new(x.n_cols(), hidden, x.n_cols(), &mut Initializer::new(seed))?;
-        Ok(Self { units: Units::of(x)?, trained: Trained::new(network) })
+        Ok(Self { units: Units::of(x)?, variance_explained: None, trained: Trained::new(network) })
     }
 
     pub(super) fn teach(self, plan: &Plan, x: Features<'_>, context: &Context) -> Result<Self> {
-        let Self { units, trained } = self;
+        let Self { units, trained, .. } = self;
         trained.network.check_columns(x)?;
         let (examples, copy) = (Examples::new(x.n_rows(), None, x.weights()), by_rows(x));
         let x = copy.as_ref().map_or(x, FeatureMatrix::view);
@@ -168,7 +177,11 @@ impl AutoencoderModel {
             loss::squared(rebuilt, &trace.dense, &|at| examples.weight(rows[at]))
         };
         let trained = trained.train(plan, &examples, forward, context)?;
-        Ok(Self { units, trained })
+        let total = mean_variance(&Moments::of_columns(x)) / units.scale.powi(2);
+        let mut model = Self { units, variance_explained: None, trained };
+        let lost = Moments::of(&model.errors(x)?, x.weights()).mean;
+        model.variance_explained = Some(1.0 - lost / total).filter(|share| share.is_finite());
+        Ok(model)
     }
 
     pub(super) fn write_errors(&self, x: Features<'_>, out: &mut [f64]) {

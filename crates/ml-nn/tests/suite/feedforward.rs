@@ -140,6 +140,7 @@ fn an_autoencoder_unrolls_a_curve_into_one_column() {
     let squares: f64 = rebuilt.iter().zip(x.as_flattened()).map(|(a, b)| (a - b).powi(2)).sum();
     let total: f64 =
         ml_core::Moments::of_columns((&x).into()).iter().map(|column| column.squares).sum();
+    assert!((model.variance_explained().unwrap() - 1.0 + squares / total).abs() < 1e-5);
     let mean_error = model.errors(&x).unwrap().iter().sum::<f64>() / 400.0;
     assert!(
         mean_error < 0.01 && (mean_error / (squares / total) - 1.0).abs() < 1e-3,
