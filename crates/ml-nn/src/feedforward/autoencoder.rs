@@ -12,7 +12,7 @@ use crate::layers::{Input, Stack};
 use crate::matrix::Matrix;
 use crate::parameter::Initializer;
 use crate::training::{Examples, Forward, Plan, Trained, check_sizes, network_settings};
-use crate::{Activation, History, Schedule, loss};
+use crate::{Activation, History, Schedule, Solver, loss};
 
 network_settings! {
     /// An autoencoder, whose linear middle layer gives each row fewer columns.
@@ -26,6 +26,7 @@ network_settings! {
     }
     defaults {
         dropout: 0.0,
+        solver: Solver::Adam,
         learning_rate: 0.001,
         schedule: Schedule::Adaptive,
         epochs: 200,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{ACCEPTS, by_rows};
 use crate::layers::Stack;
 use crate::training::{Examples, Forward, Trained, check_sizes, known_classes, network_settings};
-use crate::{Activation, History, Schedule, loss};
+use crate::{Activation, History, Schedule, Solver, loss};
 
 network_settings! {
     /// A multilayer perceptron with a softmax output, trained on the cross-entropy.
@@ -23,6 +23,7 @@ network_settings! {
     }
     defaults {
         dropout: 0.0,
+        solver: Solver::AdamW,
         learning_rate: 0.001,
         schedule: Schedule::Adaptive,
         epochs: 200,

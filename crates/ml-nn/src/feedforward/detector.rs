@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ACCEPTS, AutoencoderModel};
 use crate::training::{check_sizes, network_settings};
-use crate::{Activation, Schedule};
+use crate::{Activation, Schedule, Solver};
 
 network_settings! {
     /// Scores each row by how badly an autoencoder rebuilds it.
@@ -25,6 +25,7 @@ network_settings! {
     }
     defaults {
         dropout: 0.0,
+        solver: Solver::Adam,
         learning_rate: 0.001,
         schedule: Schedule::Cosine,
         epochs: 30,

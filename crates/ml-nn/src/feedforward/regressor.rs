@@ -10,7 +10,7 @@ use super::network::narrow;
 use super::{ACCEPTS, by_rows};
 use crate::layers::Stack;
 use crate::training::{Examples, Forward, Trained, check_sizes, network_settings};
-use crate::{Activation, History, Schedule, loss};
+use crate::{Activation, History, Schedule, Solver, loss};
 
 network_settings! {
     /// A multilayer perceptron trained on the squared error of the standardised target.
@@ -22,6 +22,7 @@ network_settings! {
     }
     defaults {
         dropout: 0.0,
+        solver: Solver::Adam,
         learning_rate: 0.001,
         schedule: Schedule::Adaptive,
         epochs: 200,

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use self::network::{BOUNDARY, EncoderDecoder, Trace};
 use crate::tokens::{Alphabet, Sequences};
 use crate::training::{Examples, Forward, Trained, check_sizes, network_settings};
-use crate::{History, Schedule, UNKNOWN, loss};
+use crate::{History, Schedule, Solver, UNKNOWN, loss};
 
 /// The most tokens in a source or a target.
 pub const MAX_SEQUENCE: usize = 512;
@@ -35,6 +35,7 @@ network_settings! {
     }
     defaults {
         dropout: 0.1,
+        solver: Solver::Adam,
         learning_rate: 0.004,
         schedule: Schedule::Cosine,
         epochs: 10,

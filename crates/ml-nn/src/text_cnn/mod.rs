@@ -16,7 +16,7 @@ use self::network::{TextCnn, Trace};
 use crate::feedforward::ACCEPTS;
 use crate::tokens::{Alphabet, Sequences};
 use crate::training::{Examples, Forward, Trained, check_sizes, known_classes, network_settings};
-use crate::{History, Schedule, UNKNOWN, loss};
+use crate::{History, Schedule, Solver, UNKNOWN, loss};
 
 /// The most tokens in a text of [`token_rows`].
 pub const MAX_TOKENS: usize = 10_000;
@@ -67,6 +67,7 @@ network_settings! {
     }
     defaults {
         dropout: 0.5,
+        solver: Solver::Adam,
         learning_rate: 0.001,
         schedule: Schedule::Cosine,
         epochs: 10,

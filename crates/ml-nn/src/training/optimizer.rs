@@ -116,7 +116,7 @@ impl Optimizer {
         self.steps = self.steps.saturating_add(1);
         let [first, second] = BETAS.map(|beta| 1.0 - beta.powf(self.steps as f64));
         let (coupled, apart) = match method.solver {
-            Solver::AdamW => (0.0, method.weight_decay.unwrap_or(0.01)),
+            Solver::AdamW => (0.0, method.weight_decay.unwrap_or(0.05)),
             _ => (method.weight_decay.unwrap_or(0.0), 0.0),
         };
         Update {

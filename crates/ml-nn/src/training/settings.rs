@@ -56,6 +56,7 @@ macro_rules! network_settings {
         pub struct $name:ident { $($own:tt)* }
         defaults {
             dropout: $dropout:expr,
+            solver: $solver:expr,
             learning_rate: $learning_rate:expr,
             schedule: $schedule:expr,
             epochs: $epochs:expr,
@@ -70,7 +71,7 @@ macro_rules! network_settings {
                 /// The share of hidden units left out of each step.
                 dropout: f64 = $dropout,
                 /// `adam`, `adamw` or `sgd`.
-                solver: $crate::Solver = $crate::Solver::Adam,
+                solver: $crate::Solver = $solver,
                 /// The size of the first steps.
                 learning_rate: f64 = $learning_rate,
                 /// How the rate changes: `constant`, `adaptive`, `invscaling` or `cosine`.
@@ -80,7 +81,7 @@ macro_rules! network_settings {
                 /// The L2 penalty on the weights, which is divided by the size of the batch.
                 alpha: f64 = 1e-4,
                 /// The share of each weight that joins its gradient, or that `adamw` takes off at
-                /// rate 1; unless given, 0.01 for `adamw` and otherwise 0.
+                /// rate 1; unless given, 0.05 for `adamw` and otherwise 0.
                 weight_decay: Option<f64> = None,
                 /// The most passes over the rows.
                 epochs: usize = $epochs,
