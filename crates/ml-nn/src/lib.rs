@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod classes;
 mod feedforward;
 mod layers;
 mod loss;
@@ -22,3 +23,7 @@ pub use seq2seq::{Hypothesis, MAX_SEQUENCE, Seq2Seq, Seq2SeqModel};
 pub use text_cnn::{MAX_TOKENS, TextCnnClassifier, TextCnnClassifierModel, token_rows};
 pub use tokens::UNKNOWN;
 pub use training::{History, Schedule, Solver};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/networks.md")]
+struct Manual;

@@ -83,20 +83,3 @@ pub(crate) fn log_probabilities(scores: &mut Matrix) {
     let mut copy = ml_core::scratch::zeros(scores.width());
     vectorised!(kernel(scores, &mut copy));
 }
-
-/// Writes the softmax of each row of scores, in double precision.
-pub(crate) fn write_probabilities(scores: &Matrix, out: &mut [f64]) {
-    for (scores, out) in scores.iter().zip(out.chunks_exact_mut(scores.n_cols())) {
-        out.iter_mut().zip(scores).for_each(|(out, &score)| *out = score.into());
-        ml_core::math::softmax(out);
-    }
-}
-
-/// Writes the place of each row's highest score; of equals, the first.
-pub(crate) fn write_classes(scores: &Matrix, out: &mut [u32]) {
-    for (scores, out) in scores.iter().zip(out) {
-        let higher =
-            |best: (u32, f32), (class, &score)| if score > best.1 { (class, score) } else { best };
-        *out = (0..).zip(scores).fold((0, f32::NEG_INFINITY), higher).0;
-    }
-}

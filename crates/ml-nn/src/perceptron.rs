@@ -11,6 +11,7 @@ use ml_core::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::classes::Unseen;
 use crate::feedforward::{ACCEPTS, by_rows};
 use crate::loss::Loss;
 use crate::training::{Course, Examples, Learner};
@@ -103,6 +104,7 @@ impl Estimator for PerceptronClassifier {
         let mut history = History::default();
         self.course(n_rows).run(&mut rule, (&examples, RUN), &mut history, context)?;
 
+        let unseen = Unseen::all(n_classes).after(y, weights.as_deref());
         let mut planes = rule.result();
         ensure!(
             planes.iter().all(|w| w.is_finite()),
@@ -115,7 +117,7 @@ impl Estimator for PerceptronClassifier {
         let mut weights = transposed(&planes, n_classes, width);
         let intercepts = weights.split_off(x.n_cols() * n_classes);
         let scores = Affine::new(weights, intercepts);
-        Ok(PerceptronClassifierModel { n_features: x.n_cols(), scores, history })
+        Ok(PerceptronClassifierModel { n_features: x.n_cols(), scores, unseen, history })
     }
 }
 
@@ -226,6 +228,8 @@ impl Learner for Rule<'_> {
 pub struct PerceptronClassifierModel {
     n_features: usize,
     scores: Affine,
+    #[serde(default)]
+    unseen: Unseen,
     history: History,
 }
 
@@ -269,6 +273,7 @@ impl Predictor for PerceptronClassifierModel {
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {
         self.scores.write(x, |value| value, out);
+        out.chunks_exact_mut(self.n_outputs()).for_each(|scores| self.unseen.hide(scores));
     }
 }
 
@@ -282,6 +287,7 @@ impl Saved for PerceptronClassifierModel {
     const KIND: &'static str = "perceptron-classifier";
 
     fn validate(&self) -> Result<()> {
+        self.unseen.validate(self.n_outputs())?;
         self.scores.validate(self.n_features, self.n_outputs())
     }
 }

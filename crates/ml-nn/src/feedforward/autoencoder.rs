@@ -2,11 +2,11 @@
 
 use ml_core::{
     Accepts, Context, Estimator, FeatureMatrix, Features, Fitted, Model, Moments, Predictor,
-    Result, Saved, Transformer, ensure, file, with_values,
+    Result, Saved, Transformer, file, with_values,
 };
 use serde::{Deserialize, Serialize};
 
-use super::network::{Trace, narrow};
+use super::network::{Trace, centres_and_spread, narrow};
 use super::{ACCEPTS, by_rows};
 use crate::layers::{Input, Stack};
 use crate::matrix::Matrix;
@@ -89,10 +89,7 @@ struct Units {
 
 impl Units {
     fn of(x: Features<'_>) -> Result<Self> {
-        let moments = Moments::of_columns(x);
-        let spread = mean_variance(&moments).sqrt();
-        ensure!(spread.is_finite(), Numerical, "the variances overflow; rescale the data");
-        let centres = moments.iter().map(|column| column.mean).collect();
+        let (centres, spread) = centres_and_spread(x, "the data")?;
         Ok(Self { centres, scale: if spread > 0.0 { spread } else { 1.0 } })
     }
 
@@ -107,10 +104,6 @@ impl Units {
             }
         }
     }
-}
-
-fn mean_variance(columns: &[Moments]) -> f64 {
-    columns.iter().map(Moments::variance).sum::<f64>() / columns.len() as f64
 }
 
 /// A fitted [`Autoencoder`]. Its outputs are the middle layer's.
@@ -178,7 +171,7 @@ impl AutoencoderModel {
             loss::squared(rebuilt, &trace.dense, &|at| examples.weight(rows[at]))
         };
         let trained = trained.train(plan, &examples, forward, context)?;
-        let total = mean_variance(&Moments::of_columns(x)) / units.scale.powi(2);
+        let total = (centres_and_spread(x, "the data")?.1 / units.scale).powi(2);
         let mut model = Self { units, variance_explained: None, trained };
         let lost = Moments::of(&model.errors(x)?, x.weights()).mean;
         model.variance_explained = Some(1.0 - lost / total).filter(|share| share.is_finite());

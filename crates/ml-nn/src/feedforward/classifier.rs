@@ -7,8 +7,9 @@ use ml_core::{
 use serde::{Deserialize, Serialize};
 
 use super::{ACCEPTS, by_rows};
+use crate::classes::{Unseen, known_classes};
 use crate::layers::Stack;
-use crate::training::{Examples, Forward, Trained, check_sizes, known_classes, network_settings};
+use crate::training::{Examples, Forward, Trained, check_sizes, network_settings};
 use crate::{Activation, History, Schedule, Solver, loss};
 
 network_settings! {
@@ -58,13 +59,13 @@ impl MlpClassifier {
     ) -> Result<Classifier<MlpClassifierModel, L>> {
         let (x, y) = (x.into(), known_classes(y, model.labels())?);
         self.check(x, &y)?;
-        model.0.network.check_columns(x)?;
-        Classifier::new(self.teach(model.0.clone(), x, &y, context)?, model.labels().to_vec())
+        model.trained.network.check_columns(x)?;
+        Classifier::new(self.teach((**model).clone(), x, &y, context)?, model.labels().to_vec())
     }
 
     fn teach(
         &self,
-        start: Trained<Stack>,
+        MlpClassifierModel { unseen, trained }: MlpClassifierModel,
         x: Features<'_>,
         y: &Classes,
         context: &Context,
@@ -76,7 +77,8 @@ impl MlpClassifier {
             let scores = network.pass(x, rows, noise, trace).0;
             loss::cross_entropy(scores, &|at| (y.codes()[rows[at]], examples.weight(rows[at])))
         };
-        start.train(&self.plan(), &examples, forward, context).map(MlpClassifierModel)
+        let trained = trained.train(&self.plan(), &examples, forward, context)?;
+        Ok(MlpClassifierModel { unseen: unseen.after(y, weights.as_deref()), trained })
     }
 }
 
@@ -101,25 +103,28 @@ impl Estimator for MlpClassifier {
         let ends = [x.n_cols(), y.n_classes()];
         let network =
             Stack::multilayer(ends, &self.hidden_layer_sizes, self.activation, self.seed)?;
-        self.teach(Trained::new(network), x, y, context)
+        let (unseen, trained) = (Unseen::all(y.n_classes()), Trained::new(network));
+        self.teach(MlpClassifierModel { unseen, trained }, x, y, context)
     }
 }
 
 /// A fitted [`MlpClassifier`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct MlpClassifierModel(Trained<Stack>);
+pub struct MlpClassifierModel {
+    unseen: Unseen,
+    trained: Trained<Stack>,
+}
 
 impl MlpClassifierModel {
     /// The cross-entropy, epoch by epoch.
     pub fn history(&self) -> &History {
-        &self.0.history
+        &self.trained.history
     }
 }
 
 impl Model for MlpClassifierModel {
     fn n_features(&self) -> usize {
-        self.0.network.n_inputs()
+        self.trained.network.n_inputs()
     }
 
     fn accepts(&self) -> Accepts {
@@ -133,21 +138,21 @@ impl Model for MlpClassifierModel {
 
 impl Predictor for MlpClassifierModel {
     fn n_outputs(&self) -> usize {
-        self.0.network.n_outputs()
+        self.trained.network.n_outputs()
     }
 
     fn block_rows(&self, x: Features<'_>) -> usize {
-        self.0.network.block_rows(x.n_stored() / x.n_rows().max(1))
+        self.trained.network.block_rows(x.n_stored() / x.n_rows().max(1))
     }
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {
-        self.0.network.predict(x, |scores| loss::write_probabilities(scores, out));
+        self.trained.network.predict(x, |scores| self.unseen.write_probabilities(scores, out));
     }
 }
 
 impl ClassModel for MlpClassifierModel {
     fn write_classes(&self, x: Features<'_>, out: &mut [u32]) {
-        self.0.network.predict(x, |scores| loss::write_classes(scores, out));
+        self.trained.network.predict(x, |scores| self.unseen.write_classes(scores, out));
     }
 }
 
@@ -155,6 +160,7 @@ impl Saved for MlpClassifierModel {
     const KIND: &'static str = "mlp-classifier";
 
     fn validate(&self) -> Result<()> {
-        self.0.network.validate()
+        self.trained.network.validate()?;
+        self.unseen.validate(self.n_outputs())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use ml_core::{Dense, FeatureMatrix, Features, Real, Result, ensure, simd, with_values};
+use ml_core::{Dense, FeatureMatrix, Features, Moments, Real, Result, ensure, simd, with_values};
 
 use crate::layers::{Activation, Input, Noise, Signal, Stack, StackTrace};
 use crate::matrix::Matrix;
@@ -84,6 +84,23 @@ pub(crate) fn by_rows(x: Features<'_>) -> Option<FeatureMatrix> {
     by_columns.then(|| x.select_rows(&Vec::from_iter(0..x.n_rows())))
 }
 
+/// The mean of each column, and the root of their mean variance, which is 0 only if all are constant.
+pub(super) fn centres_and_spread(x: Features<'_>, name: &str) -> Result<(Vec<f64>, f64)> {
+    let columns = Moments::of_columns(x);
+    let centres: Vec<f64> = columns.iter().map(|column| column.mean).collect();
+    let variance = columns.iter().map(Moments::variance).sum::<f64>() / columns.len() as f64;
+    let mut is_lost = !variance.is_finite();
+    if variance < f64::MIN_POSITIVE {
+        for row in x.counted_rows() {
+            x.for_each_in_row(row, |col, value| {
+                is_lost |= (value - centres[col]).abs() > 1e-12 * value.abs()
+            });
+        }
+    }
+    ensure!(!is_lost, Numerical, "the variance of {name} overflows or vanishes; rescale it");
+    Ok((centres, variance.sqrt()))
+}
+
 impl Stack {
     pub(super) fn multilayer(
         [n_inputs, n_outputs]: [usize; 2],
@@ -115,11 +132,11 @@ impl Stack {
     }
 
     /// Shows `read` the outputs for a block of rows.
-    pub(super) fn predict(&self, x: Features<'_>, read: impl FnOnce(&Matrix)) {
+    pub(super) fn predict(&self, x: Features<'_>, read: impl FnOnce(&mut Matrix)) {
         Trace::with_spare(|trace| {
             trace.read(x, x.n_rows(), &|at| at);
             let input = input(&trace.dense, &trace.entries, trace.n_sparse);
-            read(&self.forward(input, None, &mut trace.layers).values);
+            read(&mut self.forward(input, None, &mut trace.layers).values);
         });
     }
 

@@ -1,12 +1,12 @@
 //! The multilayer perceptron, for numbers.
 
 use ml_core::{
-    Accepts, Context, Estimator, FeatureMatrix, Features, Fitted, Model, Moments, Predictor,
-    Result, Saved, ValueModel, ensure,
+    Accepts, Context, Estimator, FeatureMatrix, Features, Fitted, Model, Predictor, Result, Saved,
+    ValueModel,
 };
 use serde::{Deserialize, Serialize};
 
-use super::network::narrow;
+use super::network::{centres_and_spread, narrow};
 use super::{ACCEPTS, by_rows};
 use crate::layers::Stack;
 use crate::training::{Examples, Forward, Trained, check_sizes, network_settings};
@@ -88,16 +88,15 @@ impl Estimator for MlpRegressor {
     }
 
     fn learn(&self, x: Features<'_>, y: &[f64], context: &Context) -> Result<Self::Model> {
-        let moments = Moments::of(y, x.weights());
-        let (centre, spread) = (moments.mean, moments.variance().sqrt());
-        ensure!(spread.is_finite(), Numerical, "the target's variance overflows; rescale it");
+        let target = Features::row_major(y, y.len(), 1)?.with_optional_weights(x.weights());
+        let (centres, spread) = centres_and_spread(target, "the target")?;
         let hidden = &self.hidden_layer_sizes;
         let mut network = Stack::multilayer([x.n_cols(), 1], hidden, self.activation, self.seed)?;
         // A line needs no chance to start from, and a constant target is then met exactly.
         if hidden.is_empty() || spread == 0.0 {
             network.layers[hidden.len()].linear.weights.values.values_mut().fill(0.0);
         }
-        let scale = if spread > 0.0 { spread } else { 1.0 };
+        let (centre, scale) = (centres[0], if spread > 0.0 { spread } else { 1.0 });
         self.teach(
             MlpRegressorModel { centre, scale, trained: Trained::new(network) },
             x,

@@ -13,9 +13,10 @@ use ml_core::{
 use serde::{Deserialize, Serialize};
 
 use self::network::{TextCnn, Trace};
+use crate::classes::{Unseen, known_classes};
 use crate::feedforward::ACCEPTS;
 use crate::tokens::{Alphabet, Sequences};
-use crate::training::{Examples, Forward, Trained, check_sizes, known_classes, network_settings};
+use crate::training::{Examples, Forward, Trained, check_sizes, network_settings};
 use crate::{History, Schedule, Solver, UNKNOWN, loss};
 
 /// The most tokens in a text of [`token_rows`].
@@ -115,7 +116,8 @@ impl TextCnnClassifier {
             loss::cross_entropy(network.forward(noise, trace), &truth)
         };
         let trained = model.trained.train(&self.plan(), &examples, forward, context)?;
-        Ok(TextCnnClassifierModel { trained, ..model })
+        let unseen = model.unseen.after(y, weights.as_deref());
+        Ok(TextCnnClassifierModel { trained, unseen, ..model })
     }
 }
 
@@ -154,12 +156,8 @@ impl Estimator for TextCnnClassifier {
         );
         let tokens = Alphabet::new(tokens);
         let trained = Trained::new(TextCnn::new(self, tokens.n_codes(), y.n_classes())?);
-        self.teach(
-            TextCnnClassifierModel { n_features: x.n_cols(), tokens, trained },
-            x,
-            y,
-            context,
-        )
+        let (n_features, unseen) = (x.n_cols(), Unseen::all(y.n_classes()));
+        self.teach(TextCnnClassifierModel { n_features, tokens, unseen, trained }, x, y, context)
     }
 }
 
@@ -168,6 +166,8 @@ impl Estimator for TextCnnClassifier {
 pub struct TextCnnClassifierModel {
     n_features: usize,
     tokens: Alphabet,
+    #[serde(default)]
+    unseen: Unseen,
     trained: Trained<TextCnn>,
 }
 
@@ -213,7 +213,8 @@ impl Predictor for TextCnnClassifierModel {
         thread_local!(static SPARE: Cell<Trace> = Cell::default());
         let mut trace = SPARE.take();
         self.read(x, &mut trace.texts);
-        loss::write_probabilities(&self.trained.network.forward(None, &mut trace).values, out);
+        self.unseen
+            .write_probabilities(&self.trained.network.forward(None, &mut trace).values, out);
         // A warm prediction allocates nothing, but a thread does not hoard a long text's memory.
         if trace.texts.codes.len() <= 2 * BLOCK_TOKENS {
             SPARE.set(trace);
@@ -228,6 +229,7 @@ impl Saved for TextCnnClassifierModel {
 
     fn validate(&self) -> Result<()> {
         self.tokens.validate()?;
-        self.trained.network.validate(self.tokens.n_codes())
+        self.trained.network.validate(self.tokens.n_codes())?;
+        self.unseen.validate(self.n_outputs())
     }
 }

@@ -12,4 +12,4 @@ pub(crate) use epochs::{Course, Examples, Learner};
 pub use epochs::{History, Schedule};
 pub(crate) use optimizer::Method;
 pub use optimizer::Solver;
-pub(crate) use settings::{Plan, check_sizes, known_classes, network_settings};
+pub(crate) use settings::{Plan, check_sizes, network_settings};

@@ -1,6 +1,6 @@
 //! The settings that every network shares.
 
-use ml_core::{Classes, Label, Result, ensure, error, settings};
+use ml_core::{Result, ensure, settings};
 
 use super::{Course, Method};
 
@@ -37,16 +37,6 @@ impl Plan {
 pub(crate) fn check_sizes(name: &str, sizes: &[usize]) -> Result<()> {
     ensure!(sizes.len() <= MAX_LAYERS, Setting, "{name} can hold at most {MAX_LAYERS} sizes");
     sizes.iter().try_for_each(|&size| settings::between(name, size, 1, MAX_LAYER))
-}
-
-/// The classes of `y` among `labels`, of which it may lack some.
-pub(crate) fn known_classes<L: Label>(y: &[L], labels: &[L]) -> Result<Classes> {
-    let code = |(row, label): (usize, &L)| {
-        let found = labels.binary_search(label).map(|code| code as u32);
-        found.map_err(|_| error!(Data, "row {row} has the label {label}, which the model lacks"))
-    };
-    let codes = y.iter().enumerate().map(code).collect::<Result<_>>()?;
-    Classes::new(codes, labels.iter().map(L::to_string).collect::<Vec<_>>())
 }
 
 /// `settings!`, with the settings of training after the network's own, and a method `plan`.

@@ -56,6 +56,8 @@ fn the_regressor_learns_a_curve_in_any_units() {
         |x: &[[f64; 2]]| -> Vec<f64> { x.iter().map(|r| 3e7 + 1e5 * r[0] * r[1]).collect() };
     let model = MlpRegressor::new().batch_size(20).fit(&x, &curve(&x)).unwrap();
     assert!(model.score(&x_test, &curve(&x_test)).unwrap().unwrap() > 0.99);
+    let tiny = MlpRegressor::new().fit(&CORNERS, &[1e-200, 2e-200, 3e-200, 4e-200]);
+    assert_eq!(tiny.unwrap_err().kind(), ErrorKind::Numerical);
     let constant = MlpRegressor::new().fit(&CORNERS, &[0.1; 4]).unwrap();
     assert_eq!(constant.predict_row(&[7.0, -3.0]).unwrap(), 0.1);
 }
@@ -96,6 +98,7 @@ fn batches_that_lack_classes_keep_every_column() {
         (MlpClassifier::new().epochs(1).learning_rate(0.01).resumable(true), Context::new());
     let (first, second) = ([[1.0, 0.0], [0.0, 1.0]], [[-1.0, -1.0]]);
     let mut model = mlp.fit_among(&["r", "q", "p"], &first, &["p", "q"], &context).unwrap();
+    assert_eq!(model.predict_proba(&second).unwrap()[(0, 2)], 0.0);
     for _ in 0..20 {
         assert_eq!(model.predict_proba(&first).unwrap().ncols(), 3);
         model = mlp.resume(&model, &second, &["r"], &context).unwrap();
