@@ -53,7 +53,8 @@ pub use text::{TextEncoder, TextFeatures};
 pub use {
     ml_assoc as assoc, ml_bandit as bandit, ml_bayes as bayes, ml_cluster as cluster,
     ml_data as data, ml_ensemble as ensemble, ml_eval as eval, ml_linear as linear,
-    ml_neighbors as neighbors, ml_nlp as nlp, ml_plot as plot, ml_svm as svm, ml_tree as tree,
+    ml_neighbors as neighbors, ml_nlp as nlp, ml_nn as nn, ml_plot as plot, ml_svm as svm,
+    ml_tree as tree,
 };
 
 /// What most programs need, with the settings of every model: `use ml_pipeline::prelude::*`.

@@ -29,7 +29,7 @@ const MAX_CELL: usize = 24;
 pub(crate) struct Outliers {
     /// A CSV or TSV file, gzipped or not; - is standard input
     data: PathBuf,
-    /// isolation-forest, lof or one-class-svm
+    /// isolation-forest, lof, one-class-svm or autoencoder
     #[arg(long, value_name = "NAME", default_value = "isolation-forest")]
     model: String,
     /// How many of the strangest rows to show

@@ -1,4 +1,4 @@
-//! `ml reduce`: a table's principal components or singular vectors.
+//! `ml reduce`: a table's principal components, singular vectors or autoencoder codes.
 
 use std::io;
 use std::path::PathBuf;
@@ -10,12 +10,13 @@ use serde_json::json;
 
 use crate::args::{self, ColumnArgs, FitArgs};
 use crate::output::text::{bar, count, duration, grid};
-use crate::output::{Output, fitted, notice, predictions, progress, words};
+use crate::output::{Output, fitted, notice, notice_unconverged, predictions, progress, words};
 use crate::report::ReportArgs;
 
 const EXAMPLES: &str = "Examples:
   ml reduce penguins.csv --drop species --set n_components=2 --scores scores.csv
-  ml reduce spam.csv --set variance=0.95 --out pca.json";
+  ml reduce spam.csv --set variance=0.95 --out pca.json
+  ml reduce spam.csv --model autoencoder --set n_components=8 --scores codes.csv";
 
 const MAX_COMPONENTS: usize = 20;
 /// The components and the features in the table of loadings.
@@ -27,7 +28,7 @@ pub(crate) struct Reduce {
     /// A CSV or TSV file, gzipped or not; - is standard input
     data: PathBuf,
     /// The method
-    #[arg(long, value_name = "NAME", default_value = "pca", value_parser = ["pca", "svd"])]
+    #[arg(long, value_name = "NAME", default_value = "pca", value_parser = ["pca", "svd", "autoencoder"])]
     model: String,
     /// Write each row's scores to this CSV file
     #[arg(long, value_name = "FILE")]
@@ -53,8 +54,14 @@ impl Reduce {
         let design = output.prepare(&pipeline, &table)?;
         let model =
             output.time("fit", || progress::show("fitting", |context| design.fit(context)))?;
-        if !model.converged() {
-            notice("the solver stopped at its iteration limit, so the last components are rough");
+        let insights = model.insights();
+        let components = insights.components.as_ref();
+        match components {
+            _ if model.converged() => {}
+            Some(_) => notice(
+                "the solver stopped at its iteration limit, so the last components are rough",
+            ),
+            None => notice_unconverged(model.settings()),
         }
         if let Some(path) = &self.scores {
             let scores = output.time("predict", || model.predict_prepared(design.x()))?;
@@ -66,11 +73,10 @@ impl Reduce {
             output.time("save", || model.save(path))?;
         }
         self.report.write(output, &self.data, || Report::of_components(&model, &table))?;
-        let components = model.insights().components.unwrap_or_default();
         let features: Vec<String> =
             model.features().into_iter().map(|feature| feature.name).collect();
         if output.is_json() {
-            return Ok(output.json(json!({
+            let mut object = json!({
                 "model": model.name(),
                 "settings": model.settings(),
                 "rows": table.n_rows(),
@@ -78,11 +84,13 @@ impl Reduce {
                 "left_out": design.left_out().iter().map(LeftOut::name).collect::<Vec<_>>(),
                 "scaled": model.steps().scales(),
                 "converged": model.converged(),
-                "explained_variance": components.explained_variance,
-                "explained_variance_ratio": components.explained_variance_ratio,
-                "singular_values": components.singular_values,
-                "components": components.loadings,
-            }))?);
+                "explained_variance": components.map(|found| &found.explained_variance),
+                "explained_variance_ratio": components.map(|found| &found.explained_variance_ratio),
+                "singular_values": components.map(|found| &found.singular_values),
+                "components": components.map(|found| &found.loadings),
+            });
+            fitted::add_insights(&mut object, &insights);
+            return Ok(output.json(object)?);
         }
         let facts = [
             [
@@ -92,13 +100,17 @@ impl Reduce {
             ["features".into(), fitted::columns(&model)],
             ["prepared".into(), model.steps().to_string()],
         ];
-        let facts = facts.into_iter().chain(words::fact(model.text()));
-        let (found, took) =
-            (count(components.loadings.len(), "component"), duration(output.seconds("fit")));
+        let figures = fitted::figures(&insights).map(|figures| ["model".into(), figures]);
+        let facts = facts.into_iter().chain(words::fact(model.text())).chain(figures);
+        let asked = model.settings()["n_components"].as_u64().unwrap_or_default() as usize;
+        let n_components = components.map_or(asked, |found| found.loadings.len());
+        let (found, took) = (count(n_components, "component"), duration(output.seconds("fit")));
         output
             .section(format!("Found {found} by {} in {took}", model.name()), grid("ll", facts))?;
-        print_variances(output, &components)?;
-        print_loadings(output, &components, &features)?;
+        if let Some(components) = components {
+            print_variances(output, components)?;
+            print_loadings(output, components, &features)?;
+        }
         if let Some(path) = self.out.as_ref().map(|path| path.display()) {
             output.section(format!("Saved {path}"), format!("ml predict {path} NEW.csv"))?;
         }

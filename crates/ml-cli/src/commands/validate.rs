@@ -8,7 +8,7 @@ use ml_pipeline::eval::{LearningPoint, Metric, Validated};
 use serde_json::{Value, json};
 
 use crate::output::text::{duration, grid};
-use crate::output::{Output, notice, selection};
+use crate::output::{Output, notice_unconverged, selection};
 use crate::study::StudyArgs;
 
 const EXAMPLES: &str = "Examples:
@@ -43,7 +43,7 @@ impl Validate {
         let Validated { scores, predicted, .. } = &validated;
         selection::note_undefined(scores);
         if !predicted.converged {
-            notice("a fit stopped at its iteration limit; raise max_iter with --set");
+            notice_unconverged(&pipeline.settings());
         }
         let pooled = validated.metrics()?;
         let mut curve = Vec::new();

@@ -95,6 +95,9 @@ pub(crate) fn add_insights(object: &mut Value, insights: &Insights) {
     for &(name, value) in &insights.figures {
         object[name] = whole(value);
     }
+    if let Some(losses) = &insights.losses {
+        object["losses"] = json!({ "training": losses.training, "validation": losses.validation });
+    }
     if !insights.importances.is_empty() {
         let entry = |(name, value): &(String, f64)| json!({ "name": name, "importance": value });
         object["importances"] = insights.importances.iter().map(entry).collect();

@@ -49,7 +49,7 @@ impl Output {
         let model =
             self.time("fit", || progress::show("fitting", |context| design.fit(context)))?;
         if !model.converged() {
-            notice("the fit stopped at its iteration limit; raise max_iter with --set");
+            notice_unconverged(model.settings());
         }
         Ok(model)
     }
@@ -123,6 +123,14 @@ impl Output {
 /// Tells the user something that is not a result.
 pub(crate) fn notice(message: impl Display) {
     to_stderr("note", message);
+}
+
+/// Says that a fit with these settings stopped at its limit, and which of them sets that.
+pub(crate) fn notice_unconverged(settings: &Value) {
+    notice(match settings.get("epochs") {
+        Some(_) => "the loss was still falling at the last epoch; --set epochs=N trains for longer",
+        None => "the fit stopped at its iteration limit; raise max_iter with --set",
+    });
 }
 
 pub(crate) fn to_stderr(kind: &str, message: impl Display) {

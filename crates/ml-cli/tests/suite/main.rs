@@ -7,6 +7,7 @@ mod dates;
 mod endings;
 mod ensembles;
 mod manual;
+mod networks;
 mod outliers;
 mod predict;
 mod reports;

@@ -12,6 +12,7 @@ fn the_commands_in_the_manual_run() {
         include_str!("../../../../docs/decomposition.md"),
         include_str!("../../../../docs/hypothesis-tests.md"),
         include_str!("../../../../docs/k-means.md"),
+        include_str!("../../../../docs/networks.md"),
         include_str!("../../../../docs/guide.md"),
         include_str!("../../../../docs/reports.md"),
         include_str!("../../README.md"),

@@ -12,7 +12,7 @@ fn with_planted_row() -> Folder {
 #[test]
 fn every_detector_finds_a_planted_row() {
     let folder = with_planted_row();
-    for model in ["isolation-forest", "lof", "one-class-svm"] {
+    for model in ["isolation-forest", "lof", "one-class-svm", "autoencoder"] {
         let found = folder.json(&format!("outliers rows.csv --model {model}"));
         let scores: Vec<f64> = serde_json::from_value(found["scores"].clone()).unwrap();
         assert_eq!(

@@ -8,6 +8,7 @@ mod family;
 mod generate;
 mod kernel;
 pub(crate) mod linear;
+pub(crate) mod networks;
 
 pub(crate) use explain::tree_names;
 pub use family::{Family, ModelInfo, change_setting};
@@ -30,6 +31,9 @@ pub(crate) mod settings {
         TruncatedSvd,
     };
     pub use ml_neighbors::{KnnClassifier, KnnRegressor, LocalOutlierFactor};
+    pub use ml_nn::{
+        Autoencoder, AutoencoderDetector, MlpClassifier, MlpRegressor, PerceptronClassifier,
+    };
     pub use ml_svm::{
         LinearSvmClassifier, LinearSvmRegressor, OneClassSvm, SvmClassifier, SvmRegressor,
     };
@@ -73,6 +77,10 @@ generate::models! {
         ExtraTrees("extra-trees", ExtraTreesClassifier) { needs: Needs::NOTHING, explain: explain::forest }
         /// Gradient-boosted trees
         Boosting("boosting", BoostingClassifier) { needs: Needs::NOTHING, explain: explain::boosting }
+        /// A plane between the classes, corrected after each mistake
+        Perceptron("perceptron", PerceptronClassifier) { needs: Needs::SCALED, explain: networks::perceptron }
+        /// A neural network: the multilayer perceptron
+        Mlp("mlp", MlpClassifier) { needs: Needs::SCALED, explain: networks::classifier }
         /// AdaBoost, by default of trees of depth 1
         AdaBoost("adaboost", AdaBoostClassifier<ClassMember>) {
             needs: Needs::NOTHING,
@@ -126,6 +134,8 @@ generate::models! {
         ExtraTrees("extra-trees", ExtraTreesRegressor) { needs: Needs::NOTHING, explain: explain::forest }
         /// Gradient-boosted trees
         Boosting("boosting", BoostingRegressor) { needs: Needs::NOTHING, explain: explain::boosting }
+        /// A neural network: the multilayer perceptron
+        Mlp("mlp", MlpRegressor) { needs: Needs::SCALED, explain: networks::regressor }
         /// AdaBoost, by default of trees of depth 3
         AdaBoost("adaboost", AdaBoostRegressor<ValueMember>) {
             needs: Needs::NOTHING,
@@ -161,6 +171,8 @@ generate::models! {
         Pca("pca", Pca) { needs: Needs::COMPARABLE, explain: linear::components }
         /// The leading singular vectors, without centring
         Svd("svd", TruncatedSvd) { needs: Needs::NOTHING, explain: linear::components }
+        /// A neural network that rebuilds each row from a few numbers
+        Autoencoder("autoencoder", Autoencoder) { needs: Needs::COMPARABLE, explain: networks::autoencoder }
         /// The table as standardised numbers, with nothing missing
         Standardize("standardize", StandardScaler) { needs: Needs::NOTHING.plain(), outputs: explain::same_names }
     }
@@ -171,6 +183,8 @@ generate::models! {
         Lof("lof", LocalOutlierFactor) { needs: Needs::SCALED }
         /// How far a row lies outside a boundary around the rows
         OneClassSvm("one-class-svm", OneClassSvm) { needs: Needs::SCALED, explain: kernel::expansion }
+        /// How badly a neural network rebuilds a row from a few numbers
+        Autoencoder("autoencoder", AutoencoderDetector) { needs: Needs::SCALED, explain: networks::detector }
     }
     clusterers {
         /// Round groups about their means; it can assign new rows
