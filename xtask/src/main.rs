@@ -3,12 +3,12 @@
 mod python;
 mod tables;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -30,6 +30,15 @@ enum Task {
         /// Write nothing, and fail unless the tables are current
         #[arg(long)]
         check: bool,
+        /// Train the English models, and nothing else, on the corpora below this folder
+        #[arg(long, value_name = "DIR", conflicts_with_all = ["package", "tables", "check"])]
+        data: Option<PathBuf>,
+        /// WordNet 3.0's database files
+        #[arg(long, value_name = "DIR", default_value = "/usr/share/wordnet", requires = "data")]
+        wordnet: PathBuf,
+        /// Score the English models on the test sets, and not on the development sets
+        #[arg(long, requires = "data")]
+        test: bool,
     },
 }
 
@@ -39,7 +48,15 @@ fn main() -> Result<ExitCode> {
     shell.change_dir(root);
     match Task::parse() {
         Task::Bench { arguments } => python::run(&shell, "benches/peers/race.py", arguments),
-        Task::Codegen { package, tables, check } => {
+        Task::Codegen { data: Some(data), wordnet, test, .. } => {
+            let (data, wordnet) = (std::path::absolute(data)?, std::path::absolute(wordnet)?);
+            let split = if test { "test" } else { "dev" };
+            let trainer =
+                cmd!(shell, "cargo run --release -p xtask --features training --bin english");
+            trainer.arg("--").args([data, wordnet]).arg(split).run()?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Task::Codegen { package, tables, check, .. } => {
             if package.is_none() {
                 tables::update(&shell, check)?;
             }

@@ -3,11 +3,13 @@
 use std::borrow::Borrow;
 use std::io::{self, Write};
 
+use ml_pipeline::nlp::Entity;
 use serde::Serialize;
 use serde_json::json;
 
 use super::Output;
 use super::predictions::inert;
+use super::text::printable;
 
 /// Prints the pieces of each document with `separator` between them, or all of them as JSON.
 pub(crate) fn print<T: Borrow<str> + Serialize>(
@@ -24,9 +26,25 @@ pub(crate) fn print<T: Borrow<str> + Serialize>(
     })
 }
 
+/// Prints CSV with a row for each entity, or JSON.
+pub(crate) fn print_entities(output: &mut Output, documents: &[Vec<Entity>]) -> io::Result<()> {
+    if output.is_json() {
+        return output.json_with_list(json!({}), "documents", documents.iter());
+    }
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    csv.write_record(["line", "label", "text", "start", "end"])?;
+    for (line, entities) in (1_usize..).zip(documents) {
+        for &Entity { text, label, start, end } in entities {
+            csv.serialize((line, inert(&printable(label)), inert(&printable(text)), start, end))?;
+        }
+    }
+    csv.flush()?;
+    output.raw().write_all(csv.get_ref())
+}
+
 /// Writes a line that does nothing in a terminal, nor in a spreadsheet that cuts it into cells.
 fn write_line(out: &mut dyn Write, line: &str) -> io::Result<()> {
-    for cell in super::text::printable(line).split_inclusive([',', ';']) {
+    for cell in printable(line).split_inclusive([',', ';']) {
         let bare = cell.trim_start_matches('"');
         out.write_all(&cell.as_bytes()[..cell.len() - bare.len()])?;
         out.write_all(inert(bare).as_bytes())?;

@@ -28,3 +28,54 @@ fn printed_text_runs_in_no_terminal_or_spreadsheet() {
     let folder = folder("=1+1,@SUM(A1);\"-x \x1b[2J\x07\ty");
     assert_eq!(folder.ml("text sentences notes.txt"), "'=1+1,'@SUM(A1);\"'-x  [2J  y\n");
 }
+
+const CONLL: &str =
+    "Take VERB O\naspirin NOUN B-DRUG\n\nTake VERB O\nfolic ADJ B-DRUG\nacid NOUN I-DRUG\n";
+
+#[test]
+fn the_commands_of_the_page_on_words_run() {
+    let folder = folder("Take heparin\n");
+    [("lemmas.txt", "heparin drug"), ("train.conll", CONLL), ("test.conll", CONLL)]
+        .into_iter()
+        .for_each(|(name, text)| folder.write(name, text));
+    let commands = include_str!("../../../../docs/words.md")
+        .lines()
+        .filter_map(|line| line.strip_prefix("ml "));
+    let printed: Vec<_> = commands.map(|command| folder.ml(command)).collect();
+    assert_eq!(printed[2], "take drug\n");
+    assert_eq!(printed[7], "line,label,text,start,end\n1,DRUG,heparin,5,12\n");
+    assert_eq!(folder.ml("text tags notes.txt --model tagger.json"), "Take/VERB heparin/NOUN\n");
+    assert!(folder.ml("text credits").contains("Princeton University"));
+}
+
+#[test]
+fn tags_lemmas_and_entities_come_as_json() {
+    let folder = folder("\nWe met Zoë Smith today.\n");
+    let second =
+        |command: &str| folder.json(&format!("text {command} notes.txt"))["documents"][1].take();
+    assert_eq!(second("tags"), json!(["PRON", "VERB", "PROPN", "PROPN", "NOUN", "PUNCT"]));
+    assert_eq!(second("lemmas"), json!(["we", "meet", "Zoë", "Smith", "today", "."]));
+    assert_eq!(second("tags --pretokenized").as_array().unwrap().len(), 5);
+    let entities = json!([
+        {"text": "Zoë Smith", "label": "PERSON", "start": 7, "end": 17},
+        {"text": "today", "label": "DATE", "start": 18, "end": 23},
+    ]);
+    assert_eq!(second("entities"), entities);
+}
+
+#[test]
+fn training_scores_and_names_what_is_wrong() {
+    let folder = folder("Take O\naspirin\n");
+    folder.write("a.conll", CONLL);
+    let summary = folder.json("text train entities a.conll --test a.conll --out m.json");
+    assert_eq!((&summary["labels"], &summary["metrics"]["f1"]), (&json!(["DRUG"]), &json!(1.0)));
+    for (arguments, code, message) in [
+        ("train entities notes.txt --out n.json", 1, "notes.txt: lines 1 and 2 differ"),
+        ("train tags a.conll --out a.conll", 2, "is an input"),
+        ("train tags a.conll --out n.json --set epoch=3", 2, "`epochs`"),
+        ("tags notes.txt --model m.json", 1, "expected a tagger"),
+    ] {
+        let (found, _, error) = folder.run(&format!("text {arguments}"), "");
+        assert!(found == code && error.contains(message), "{arguments}: {found} {error}");
+    }
+}

@@ -8,6 +8,7 @@ mod marks;
 mod sentences;
 mod words;
 
+pub(crate) use sentences::for_each_sentence;
 pub use sentences::sentences;
 
 /// A piece of a text, and where it stands.
@@ -68,7 +69,7 @@ fn run(text: &str, test: impl Fn(char) -> bool) -> usize {
 }
 
 /// Whether `word` is in a list with spaces between its entries, whatever its case.
-fn is_among(word: &str, list: &str) -> bool {
+pub(crate) fn is_among(word: &str, list: &str) -> bool {
     list.as_bytes()
         .split(|&byte| byte == b' ')
         .any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))

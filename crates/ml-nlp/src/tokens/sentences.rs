@@ -23,8 +23,22 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Span<'_>> {
     })
 }
 
+/// Calls `visit` with the tokens of each sentence.
+pub(crate) fn for_each_sentence<'a>(text: &'a str, mut visit: impl FnMut(&[Span<'a>])) {
+    /// A text without stops is cut here, so that a model's buffers stay small.
+    const LONGEST: usize = 4096;
+    let mut sentence = Vec::with_capacity(32);
+    for (token, is_last) in mark_sentence_ends(text) {
+        sentence.push(token);
+        if is_last || sentence.len() == LONGEST {
+            visit(&sentence);
+            sentence.clear();
+        }
+    }
+}
+
 /// Each token, and whether it is the last of its sentence.
-pub(crate) fn mark_sentence_ends(text: &str) -> impl Iterator<Item = (Span<'_>, bool)> {
+fn mark_sentence_ends(text: &str) -> impl Iterator<Item = (Span<'_>, bool)> {
     let mut tokens = tokens(text).peekable();
     let mut sentence = Sentence::default();
     std::iter::from_fn(move || {

@@ -2,7 +2,12 @@
 
 #[cfg(feature = "audio")]
 mod audio;
+mod conll;
+mod dates;
+#[cfg(feature = "english")]
+mod english;
 mod rules;
 mod tokens;
+mod training;
 mod vectorize;
 mod words;

@@ -1,8 +1,10 @@
 //! `ml text`: its subcommands, and how they read a file of text.
 
+mod annotate;
 mod audio;
 mod rules;
 mod tfidf;
+mod train;
 mod words;
 
 use std::path::Path;
@@ -21,6 +23,17 @@ pub(crate) enum Text {
     Sentences(words::Sentences),
     /// Cut the endings off each line's words
     Stems(words::Stems),
+    /// Give each word's dictionary form
+    Lemmas(annotate::Lemmas),
+    /// Give each word's part of speech
+    Tags(annotate::Tags),
+    /// Find people, places, organisations, dates and times
+    Entities(annotate::Entities),
+    /// Train a tagger or an entity recogniser on CoNLL or CoNLL-U files
+    Train(train::Train),
+    /// Print the sources and licences of the English models
+    #[command(after_help = "Example:\n  ml text credits")]
+    Credits,
     /// Turn a text column into TF-IDF weights, counts or hashed counts
     Tfidf(tfidf::Tfidf),
     /// Label or answer each document by handwritten rules
@@ -35,6 +48,11 @@ impl Text {
             Self::Tokens(command) => command.run(output),
             Self::Sentences(command) => command.run(output),
             Self::Stems(command) => command.run(output),
+            Self::Lemmas(command) => command.run(output),
+            Self::Tags(command) => command.run(output),
+            Self::Entities(command) => command.run(output),
+            Self::Train(command) => command.run(output),
+            Self::Credits => annotate::print_credits(output),
             Self::Tfidf(command) => command.run(output),
             Self::Rules(command) => command.run(output),
             Self::Audio(command) => command.run(output),
@@ -49,8 +67,14 @@ fn column_reader(name: &str) -> Reader {
 
 /// Reads a file, or standard input for `-`, gzipped or not and in any encoding.
 fn read_text(path: &Path) -> Result<String> {
+    read_text_in(path, None)
+}
+
+/// As [`read_text`], in the encoding that `--encoding` gives.
+fn read_text_in(path: &Path, encoding: Option<&str>) -> Result<String> {
+    let reader = Reader::new().encoding(encoding);
     match is_stdin(path) {
-        true => Reader::new().read_text_from(std::io::stdin().lock(), "standard input"),
-        false => Reader::new().read_text(path),
+        true => reader.read_text_from(std::io::stdin().lock(), "standard input"),
+        false => reader.read_text(path),
     }
 }

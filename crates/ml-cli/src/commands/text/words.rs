@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use ml_pipeline::nlp::{self, Normalizer, Stemmer, StopWords};
 use rayon::prelude::*;
 
-use super::read_text;
+use super::read_text_in;
 use crate::output::{Output, documents, progress};
 
 /// A file of one document a line.
@@ -15,6 +15,9 @@ use crate::output::{Output, documents, progress};
 pub(super) struct Documents {
     /// One document a line, or - for standard input
     file: PathBuf,
+    /// The text's encoding, as windows-1250 [default: found from the bytes]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
 }
 
 /// Which tokens to print, and in what runs.
@@ -73,13 +76,16 @@ pub(crate) struct Stems {
     /// porter, or a language for its Snowball stemmer
     #[arg(long, value_name = "NAME", default_value = "english", visible_alias = "algorithm")]
     stemmer: Stemmer,
+    /// Take each line's tokens as they stand between spaces
+    #[arg(long, visible_alias = "pretokenised")]
+    pretokenized: bool,
     #[command(flatten)]
     selection: Selection,
 }
 
 impl Documents {
     pub(super) fn read(&self, output: &mut Output) -> ml_pipeline::Result<String> {
-        output.time("read", || read_text(&self.file))
+        output.time("read", || read_text_in(&self.file, self.encoding.as_deref()))
     }
 }
 
@@ -149,7 +155,11 @@ impl Stems {
             Cow::Owned(word) => self.stemmer.stem(&word).into_owned().into(),
         };
         let found = each_line(&text, output, |line| {
-            self.selection.apply(nlp::tokens(line).map(|token| (token.text, stem(token.text))))
+            let tokens: Vec<_> = match self.pretokenized {
+                true => line.split_ascii_whitespace().collect(),
+                false => nlp::tokens(line).map(|token| token.text).collect(),
+            };
+            self.selection.apply(tokens.into_iter().map(|token| (token, stem(token))))
         });
         Ok(documents::print(output, &found, " ")?)
     }
