@@ -76,14 +76,14 @@ impl Picture {
         file::write(path.as_ref(), |out| out.write_all(self.svg().as_bytes()))
     }
 
-    /// Within HTML, the element needs no namespace.
+    /// Within HTML, the element needs no namespace and no background.
     pub(crate) fn element(&self, namespace: Option<&str>) -> Markup {
         let [width, height] = self.size;
         html! {
             svg xmlns=[namespace] width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) }
                 role="img" aria-label=(self.title) fill=(INK) font-size="13"
                 font-family="Helvetica, Arial, sans-serif" {
-                rect width=(width) height=(height) fill="#fff" {}
+                @if namespace.is_some() { rect width=(width) height=(height) fill="#fff" {} }
                 (PreEscaped(&self.body))
             }
         }

@@ -31,6 +31,7 @@ fn every_command_that_fits_writes_a_page_beside_its_json() {
         ("cluster penguins.csv --model agglomerative", "Dendrogram"),
         ("cluster penguins.csv --model dbscan", "k-distance"),
         ("reduce penguins.csv", "Scree plot"),
+        ("reduce customers.csv --model autoencoder", "of the variance in"),
         ("outliers penguins.csv", "The rows of highest score"),
         ("rules baskets.csv", "Rules by support"),
         ("rules baskets.csv --itemsets", "The commonest combinations"),

@@ -23,17 +23,10 @@ impl Report {
         let features = Vec::from_iter(model.features().into_iter().map(|feature| feature.name));
         let found = insights.components.clone().unwrap_or_default();
         let shares = found.explained_variance_ratio.as_deref().unwrap_or_default();
-        let mut page = opening(&found, &features, width);
+        let rebuilt = insights.figures.iter().find(|(name, _)| *name == "variance_explained");
+        let mut page = opening(&found, rebuilt.map(|figure| figure.1), &features, width);
         page.topic("Components");
         page.topic(model.name());
-        if let Some([first, .., last]) = insights.losses.as_ref().map(|losses| &losses.training[..])
-        {
-            page.say(format!(
-                "In training, the error of rebuilding a row went from {} to {}.",
-                amount(*first),
-                amount(*last)
-            ));
-        }
         about::warn_unless_converged(&mut page, model);
 
         page.section("The components");
@@ -60,16 +53,32 @@ impl Report {
     }
 }
 
-fn opening(found: &Components, features: &[String], n_components: usize) -> Page {
+/// An autoencoder has no variance for each component, only the share that it has `rebuilt`.
+fn opening(
+    found: &Components,
+    rebuilt: Option<f64>,
+    features: &[String],
+    n_components: usize,
+) -> Page {
     let all = count(features.len(), "feature");
+    let keeping = |n: usize, share: f64| {
+        let (components, verb) = (count(n, "component"), if n == 1 { "keeps" } else { "keep" });
+        Page::new(format!(
+            "{components} {verb} {} of the variance in {all}",
+            percent(share.max(0.0))
+        ))
+    };
     let Some(shares @ [first, ..]) = found.explained_variance_ratio.as_deref() else {
-        return Page::new(format!("From {all} to {}", count(n_components, "component")));
+        let Some(rebuilt) = rebuilt else {
+            return Page::new(format!("From {all} to {}", count(n_components, "component")));
+        };
+        let mut page = keeping(n_components, rebuilt);
+        page.say("That is how much is left when the training rows are rebuilt from them; the mean alone keeps none.");
+        return page;
     };
     let total = |n: usize| shares.iter().take(n).sum::<f64>();
     let enough = (1..shares.len()).find(|&n| total(n) >= MOST).unwrap_or(shares.len());
-    let (kept, verb) = (percent(total(enough)), if enough == 1 { "keeps" } else { "keep" });
-    let mut page =
-        Page::new(format!("{} {verb} {kept} of the variance in {all}", count(enough, "component")));
+    let mut page = keeping(enough, total(enough));
     let even = percent(1.0 / features.len() as f64);
     page.say(format!(
         "The first alone keeps {}. If the features were unrelated and equally spread, each would keep {even}.",

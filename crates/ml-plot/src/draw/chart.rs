@@ -104,6 +104,10 @@ impl Chart {
         let mut scattered: Vec<_> = scattered.map(|(_, points)| points).collect();
         let n_points: usize = scattered.iter().map(|points| points.len()).sum();
         thin::scatter(&mut scattered);
+        let is_edged =
+            |layer: &Layer| matches!(layer, Layer::Scatter(marker) if marker.look == Look::Edged);
+        let n_edged: usize =
+            layers.iter().filter(|layer| is_edged(&layer.0)).map(|layer| layer.1.len()).sum();
         let (radius, opacity) = match n_points {
             ..=60 => (4.0, 0.9),
             61..=500 => (3.0, 0.8),
@@ -113,7 +117,7 @@ impl Chart {
         for (layer, points) in layers {
             match layer {
                 Layer::Scatter(marker) => {
-                    let is_singled_out = marker.look == Look::Edged && points.len() <= 100;
+                    let is_singled_out = marker.look == Look::Edged && n_edged <= 100;
                     let (radius, opacity) = if is_singled_out {
                         (f64::max(radius, 3.0), 1.0)
                     } else {

@@ -160,7 +160,7 @@ impl Card {
     fn markup(&self) -> Markup {
         let (title, is_wide, body, caption) = match self {
             Self::Picture(picture, caption) => {
-                (&picture.title, picture.size[0] > WIDTH, picture.element(None), caption)
+                (&picture.title, picture.size[0] != WIDTH, picture.element(None), caption)
             }
             Self::Table(table, caption) => (&table.title, table.is_wide(), table.markup(), caption),
         };

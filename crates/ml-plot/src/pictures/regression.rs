@@ -11,9 +11,9 @@ use crate::draw::canvas::{Look, Marker, Stroke};
 use crate::draw::chart::{Chart, Layer};
 use crate::draw::palette::{ACCENT, INK, MAIN};
 
-/// The most ranks in a Q-Q plot besides the tails, and the ranks in each tail.
+/// The evenly spaced ranks in a Q-Q plot, and how many more each doubling of the way from an end has.
 const MAX_RANKS: usize = 600;
-const TAIL: usize = 100;
+const TAIL: usize = 32;
 
 /// Named points, as two lists of equal length.
 #[derive(Clone, Copy, Debug)]
@@ -81,8 +81,10 @@ pub fn qq(errors: &[f64]) -> Picture {
     let errors = sorted(errors.iter().copied());
     let (moments, n) = (Moments::of(&errors, None), errors.len());
     let spread = (moments.squares / (n as f64 - 1.0)).sqrt();
-    let is_shown =
-        |&rank: &usize| rank.min(n - 1 - rank) < TAIL || rank % n.div_ceil(MAX_RANKS) == 0;
+    let is_shown = |&rank: &usize| {
+        let from_end = rank.min(n - 1 - rank);
+        from_end % (from_end / TAIL).next_power_of_two().min(n.div_ceil(MAX_RANKS)) == 0
+    };
     let point = |rank: usize| {
         let below = (rank as f64 + 0.625) / (n as f64 + 0.25);
         let standardised = if spread > 0.0 { (errors[rank] - moments.mean) / spread } else { 0.0 };

@@ -160,11 +160,13 @@ pub(super) fn add_regions(
         _ => &[],
     };
     let mut caption = String::from("The background is the model’s answer at each place.");
-    if !slice.held.is_empty() {
+    if share < 1.0 && !slice.held.is_empty() {
         caption += &format!(
             " The other columns are held at their typical values, which gives the model’s real answer for at least {} of the rows with each answer.",
             percent(share)
         );
+    } else if !slice.held.is_empty() {
+        caption += " The other columns are held at their typical values.";
     }
     page.picture(
         Regions { axes: [across, up], labels, training, test, support }
