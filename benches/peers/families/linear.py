@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import inputs
+from families._newsgroups import newsgroups
 from harness import R2, Data, Job, Quality, Row, Settings, digits, objective, real_file, recipe
 
 NIST = "NIST's Statistical Reference Datasets for linear regression"
@@ -183,8 +184,10 @@ ROWS = [
     row("logistic-small", inputs.linear(200, 10, binary=True), {"c": 1.0}),
     row("logistic-letter", inputs.letter(), {"c": 1.0}),
     row("logistic-sparse", TEXT, {"c": 1.0}, alone=True),
+    row("logistic-newsgroups", newsgroups(), {"c": 1.0}, alone=True),
     row("logistic-l1", inputs.spambase(), {"c": 1.0, "penalty": "l1"}, True, solver="liblinear"),
     row("pca-fashion", inputs.fashion(), {"n_components": 50}),
     row("pca-wide", inputs.linear(500, 10_000), {"n_components": 10}),
     row("svd-sparse", TEXT, {"n_components": 100}, alone=True),
+    row("svd-newsgroups", newsgroups(), {"n_components": 100}, alone=True),
 ]

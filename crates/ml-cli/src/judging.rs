@@ -14,7 +14,7 @@ use crate::output::{Output, progress};
 /// The share of the training rows that calibrates intervals and label sets.
 const CALIBRATION_SHARE: f64 = 0.2;
 
-#[derive(Args, Default)]
+#[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Inspecting")]
 pub(crate) struct InspectArgs {
     /// Show how much worse the score gets when each column is shuffled

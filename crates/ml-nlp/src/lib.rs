@@ -38,3 +38,11 @@ pub use vocabulary::{Vocabulary, VocabularyModel};
 #[cfg(all(doctest, feature = "english"))]
 #[doc = include_str!("../../../docs/words.md")]
 struct WordsManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/text-rules.md")]
+struct RulesManual;
+
+#[cfg(all(doctest, feature = "audio"))]
+#[doc = include_str!("../../../docs/audio.md")]
+struct AudioManual;

@@ -169,7 +169,7 @@ impl VocabularyModel {
     }
 
     fn places(&self) -> &TermMap {
-        self.places.get_or_init(|| TermMap::of(&self.tokens))
+        self.places.get_or_init(|| TermMap::of(self.tokens.iter().map(String::as_str)))
     }
 }
 

@@ -148,7 +148,7 @@ impl Pipeline {
     pub fn check_settings(&self) -> Result<()> {
         with_model!(&self.goal, |model| {
             model.check_settings()?;
-            self.text.check(model.name(), model.accepts(), model.needs().text)
+            self.text.check(model.name(), model.accepts())
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ml_core::{Result, bail};
+use ml_core::{Result, bail, ensure};
 use ml_data::Column;
 use ml_data::spelling::quoted;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,11 @@ impl Task {
         let all = || AnyClassifier::MODELS.iter().chain(AnyRegressor::MODELS);
         let mut tasks = all().filter(|model| model.name == name).map(|model| model.task);
         let Some(task) = tasks.next() else {
+            ensure!(
+                name != "seq2seq",
+                Setting,
+                "seq2seq has its own command: ml seq2seq DATA --target COL"
+            );
             let mut known: Vec<&str> = all().map(|model| model.name).collect();
             known.sort_unstable();
             known.dedup();

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use ml_pipeline::ml_core::{Saved, file};
-use ml_pipeline::{Reader, TableModel, TableSummary};
+use ml_pipeline::{Reader, SequenceModel, TableModel, TableSummary};
 use serde_json::json;
 
 use crate::args::{self, FormatArgs};
 use crate::output::Output;
-use crate::output::text::count;
+use crate::output::text::{count, grid};
 
 const EXAMPLES: &str = "Examples:
   ml describe customers.csv
@@ -49,6 +49,11 @@ impl Describe {
                     output.time("load", || file::from_bytes(&bytes)).map_err(blame)?;
                 let summary = model.summary();
                 (json!(summary), summary.to_string())
+            }
+            kind if kind == SequenceModel::KIND => {
+                let model: SequenceModel =
+                    output.time("load", || file::from_bytes(&bytes)).map_err(blame)?;
+                (super::seq2seq::describe(&model), grid("ll", super::seq2seq::facts(&model)))
             }
             kind => (json!({ "model": kind }), format!("{kind}, which knows no table's columns")),
         };

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ml_pipeline::SequenceModel;
 use ml_pipeline::ml_core::error;
 use serde_json::json;
 
+use super::predict::{Loaded, load};
 use crate::args::{self, FormatArgs};
 use crate::judging::InspectArgs;
 use crate::output::text::count;
@@ -37,7 +39,10 @@ pub(crate) struct Evaluate {
 
 impl Evaluate {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        let model = output.time("load", || super::predict::load(&self.model, &self.data))?;
+        let model = match output.time("load", || load(&self.model, &self.data))? {
+            Loaded::Table(model) => model,
+            Loaded::Sequences(model) => return self.score_sequences(&model, output),
+        };
         let (name, task) = (model.name(), model.task());
         let none =
             || error!(Unsupported, "this {name} model for {task} has no target to be scored on");
@@ -61,5 +66,28 @@ impl Evaluate {
         output
             .section(format!("Scores of {name} for {target}, on {rows} of {file}"), evaluation)?;
         Ok(judged.print(&model, output)?)
+    }
+
+    fn score_sequences(&self, model: &SequenceModel, output: &mut Output) -> anyhow::Result<()> {
+        if self.inspect != InspectArgs::default() {
+            return Err(
+                error!(Unsupported, "a seq2seq model can be scored, but not inspected").into()
+            );
+        }
+        let [_, target] = model.columns();
+        let reader = model.reader().categorical([target]);
+        let mut table = output.time("read", || self.format.read(&self.data, reader))?;
+        if self.skip_missing_target {
+            table = target::with_target(&table, target)?;
+        }
+        let scores =
+            output.time("predict", || progress::show("scoring", |_| model.evaluate(&table)))?;
+        if output.is_json() {
+            let object = json!({ "model": "seq2seq", "target": target, "rows": table.n_rows(), "metrics": scores });
+            return Ok(output.json(object)?);
+        }
+        let (rows, file) = (count(table.n_rows(), "row"), args::name_of(&self.data));
+        Ok(output
+            .section(format!("Scores of seq2seq for {target}, on {rows} of {file}"), scores)?)
     }
 }

@@ -2,8 +2,9 @@
 
 use clap::Args;
 use ml_pipeline::ml_core::{Settings, error};
-use ml_pipeline::nlp::Vectorizer;
 use ml_pipeline::nlp::audio::AudioAnalyzer;
+use ml_pipeline::nlp::{Vectorizer, Vocabulary};
+use ml_pipeline::nn::Seq2Seq;
 use ml_pipeline::{ModelInfo, Task, as_typed};
 use serde_json::{Value, json};
 
@@ -40,6 +41,16 @@ impl Entry {
             defaults: defaults(),
         };
         let others = [
+            Self::of::<Seq2Seq>(
+                "seq2seq",
+                "sequences",
+                "An encoder and a decoder with attention, for `ml seq2seq`",
+            ),
+            Self::of::<Vocabulary>(
+                "vocabulary",
+                "text",
+                "How text-cnn numbers its tokens; set as text.KEY",
+            ),
             Self::of::<Vectorizer>(
                 "tfidf",
                 "text",

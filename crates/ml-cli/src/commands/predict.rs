@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ml_pipeline::data::Unseen;
-use ml_pipeline::ml_core::{ensure, file};
-use ml_pipeline::{Error, Reader, Result, TableModel};
+use ml_pipeline::ml_core::{Saved, ensure, file};
+use ml_pipeline::{Error, Predictions, Reader, Result, SequenceModel, TableModel};
 use serde_json::Value;
 
 use crate::args::{self, FormatArgs};
@@ -80,22 +80,35 @@ impl Predict {
     /// Writes CSV to `file`, or else to standard output unless that is for JSON.
     fn stream(
         &self,
-        model: &TableModel,
+        model: &Loaded,
         output: &mut Output,
         mut file: Option<&mut dyn Write>,
     ) -> io::Result<Finished> {
-        let reader = Reader::new().schema(model.schema()).categorical(&self.keep);
+        let reader = match model {
+            Loaded::Table(model) => Reader::new().schema(model.schema()),
+            Loaded::Sequences(model) => model.reader(),
+        };
+        let reader = reader.categorical(&self.keep);
         let mut batches = output.time("read", || self.format.batches(&self.data, reader))?;
         let (mut finished, mut continues) = (Finished::default(), false);
         while let Some(table) = output.time("read", || batches.next()).transpose()? {
             let copied =
                 self.keep.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
-            finished.unseen.add(model.schema(), &table)?;
-            let x = output.time("prepare", || model.prepare(&table))?;
-            let predicted = output.time("predict", || model.predict_prepared(&x))?;
-            let explain = || output.time("explain", || model.contributions(&table));
-            let contributions = self.explain.then(explain).transpose()?;
-            let (intervals, sets) = (model.intervals(&predicted), model.label_sets(&predicted));
+            let (mut intervals, mut sets, mut contributions) = (None, None, None);
+            let predicted = match model {
+                Loaded::Table(model) => {
+                    finished.unseen.add(model.schema(), &table)?;
+                    let x = output.time("prepare", || model.prepare(&table))?;
+                    let predicted = output.time("predict", || model.predict_prepared(&x))?;
+                    let explain = || output.time("explain", || model.contributions(&table));
+                    contributions = self.explain.then(explain).transpose()?;
+                    (intervals, sets) = (model.intervals(&predicted), model.label_sets(&predicted));
+                    predicted
+                }
+                Loaded::Sequences(model) => {
+                    Predictions::Texts(output.time("predict", || model.predict(&table))?)
+                }
+            };
             let extras = Extras {
                 intervals: intervals.as_deref(),
                 label_sets: sets.as_deref(),
@@ -123,23 +136,42 @@ impl Predict {
         Ok(Finished { notes: batches.notes().to_vec(), ..finished })
     }
 
-    fn load(&self) -> Result<TableModel> {
-        let model = load(&self.model, &self.data)?;
+    fn load(&self) -> Result<Loaded> {
+        let loaded = load(&self.model, &self.data)?;
+        let Loaded::Table(model) = &loaded else {
+            let is_plain = !self.proba && !self.explain;
+            ensure!(is_plain, Unsupported, "a seq2seq model takes neither --proba nor --explain");
+            return Ok(loaded);
+        };
         let (name, task) = (model.name(), model.task());
         ensure!(
             !self.proba || model.has_probabilities(),
             Unsupported,
             "this {name} model for {task} gives no probabilities; remove --proba"
         );
-        Ok(model)
+        Ok(loaded)
     }
 }
 
+/// What `--out` saves.
+pub(super) enum Loaded {
+    Table(Box<TableModel>),
+    Sequences(Box<SequenceModel>),
+}
+
 /// Loads the model that is to be applied to `data`. Either may be standard input.
-pub(super) fn load(model: &Path, data: &Path) -> Result<TableModel> {
-    if !args::is_stdin(model) {
-        return TableModel::load(model);
-    }
-    ensure!(!args::is_stdin(data), Setting, "only one of MODEL and DATA can be standard input");
-    file::from_bytes(&file::read_all(io::stdin().lock(), "standard input".as_ref())?)
+pub(super) fn load(model: &Path, data: &Path) -> Result<Loaded> {
+    let json = if args::is_stdin(model) {
+        ensure!(!args::is_stdin(data), Setting, "only one of MODEL and DATA can be standard input");
+        file::read_all(io::stdin().lock(), "standard input".as_ref())?
+    } else {
+        file::read(model)?
+    };
+    let loaded = match file::from_bytes(&json) {
+        Err(_) if file::kind(&json).is_ok_and(|kind| kind == SequenceModel::KIND) => {
+            file::from_bytes(&json).map(Box::new).map(Loaded::Sequences)
+        }
+        table_model => table_model.map(Box::new).map(Loaded::Table),
+    };
+    loaded.map_err(|error| error.at(args::name_of(model)))
 }

@@ -30,6 +30,8 @@ enum Cells<'a> {
     Text(&'a [u32], Vec<Cow<'a, str>>),
     /// Each row's labels, to be joined by bars.
     Sets(&'a [Vec<&'a str>]),
+    /// A text for each row.
+    Own(&'a [String]),
     /// Every `step`th number.
     Numbers(&'a [f64], usize),
     /// Whether each score is above a threshold.
@@ -80,6 +82,7 @@ pub(crate) fn write_csv(
         Predictions::Values(values) | Predictions::Clusters(values) => {
             columns.push(("prediction".into(), Cells::Numbers(values, 1)))
         }
+        Predictions::Texts(texts) => columns.push(("prediction".into(), Cells::Own(texts))),
         Predictions::Features { names, values } => columns.extend(strided(values, names.clone())),
         Predictions::Outliers { scores, threshold } => {
             columns.push(("score".into(), Cells::Numbers(scores, 1)));
@@ -122,6 +125,10 @@ fn format_rows(
                 Cells::Text(codes, levels) => {
                     levels.get(codes[row] as usize).map_or("", |level| level)
                 }
+                Cells::Own(texts) => {
+                    digits = inert(&texts[row]).into_owned();
+                    &digits
+                }
                 Cells::Sets(sets) => {
                     digits = inert(&sets[row].join("|")).into_owned();
                     &digits
@@ -158,6 +165,7 @@ pub(crate) fn to_json(predictions: &Predictions<'_>, extras: Extras<'_>) -> Valu
             object
         }
         Predictions::Values(values) => json!({ "predictions": values }),
+        Predictions::Texts(texts) => json!({ "predictions": texts }),
         Predictions::Clusters(labels) => {
             json!({ "predictions": Vec::from_iter(labels.iter().map(|&label| label as i32)) })
         }

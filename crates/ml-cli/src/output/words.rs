@@ -45,15 +45,23 @@ pub(crate) fn describe(models: &[VectorizerModel]) -> String {
 
 /// The fact on the text columns, if there are any.
 pub(crate) fn fact(text: Option<&TextFeatures>) -> Option<[String; 2]> {
-    let TextEncoder::Terms(models) = text?.encoder();
-    Some(["text".into(), describe(models)])
+    let described = match text?.encoder() {
+        TextEncoder::Terms(models) => describe(models),
+        TextEncoder::Tokens(model) => {
+            format!("in its order, of {}", count(model.tokens().len(), "known token"))
+        }
+    };
+    Some(["text".into(), described])
 }
 
 /// The same for JSON.
 pub(crate) fn to_json(text: Option<&TextFeatures>) -> Value {
     let Some(text) = text else { return Value::Null };
-    let TextEncoder::Terms(models) = text.encoder();
-    json!({ "n_terms": text.columns().len(), "settings": models.first().map(|one| one.settings()) })
+    let (n_terms, settings) = match text.encoder() {
+        TextEncoder::Terms(models) => (text.columns().len(), json!(models[0].settings())),
+        TextEncoder::Tokens(model) => (model.tokens().len(), json!(model.settings())),
+    };
+    json!({ "n_terms": n_terms, "settings": settings })
 }
 
 /// Up to three lists stand side by side with their weights; more get a line each.

@@ -89,3 +89,24 @@ fn folders_of_sounds_become_a_table_to_train_on() {
     assert_eq!(folder.ml("text audio low/0.wav --show spectrogram").lines().count(), 9);
     assert!(folder.run("text audio messages.csv", "").2.contains("WAV"));
 }
+
+#[test]
+fn a_sequence_model_keeps_numbers_as_they_are_written() {
+    let folder = Folder::new();
+    let rows = (0..200).map(|n| format!("{n:03}\t={:03}\n", n % 10));
+    folder.write("pairs.tsv", &format!("code\tlast\n{}", String::from_iter(rows)));
+    let small = "--set hidden_size=32 --set embedding_size=16 --set learning_rate=0.02";
+    let found = folder.json(&format!("seq2seq pairs.tsv --target last {small} --out last.json"));
+    assert_eq!(
+        found["metrics"],
+        json!({ "accuracy": 1.0, "token_error_rate": 0.0, "units": "characters" })
+    );
+    let (_, out, _) = folder.run("predict last.json - --keep code", "code\n007\n");
+    assert_eq!(out, "code,prediction\n007,'=007\n");
+    assert_eq!(folder.json("predict last.json pairs.tsv")["predictions"][13], "=003");
+    assert!(folder.ml("describe last.json").contains("code, as characters"));
+    assert_eq!(folder.run("predict last.json pairs.tsv --proba", "").0, 1);
+    assert!(
+        folder.run("train pairs.tsv --target last --model seq2seq", "").2.contains("ml seq2seq")
+    );
+}

@@ -43,6 +43,7 @@ pub struct Reader {
     missing: Vec<String>,
     rules: Vec<(String, Rule)>,
     only_named: bool,
+    as_written: bool,
 }
 
 impl Table {
@@ -98,6 +99,11 @@ impl Reader {
     /// Reads columns as categories, spelled as in the file, even if they look like numbers or dates.
     pub fn categorical(self, columns: impl IntoIterator<Item: Into<String>>) -> Self {
         self.with(columns, Rule::Read(Kind::Categories))
+    }
+
+    /// Reads every column as [`categorical`](Self::categorical), unless told otherwise of it.
+    pub fn as_written(self) -> Self {
+        Self { as_written: true, ..self }
     }
 
     /// Reads columns as numbers, whatever they look like: any other text is an error.

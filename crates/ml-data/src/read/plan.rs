@@ -61,7 +61,7 @@ impl Plan {
             let declared = match rule? {
                 Rule::Drop => return None,
                 Rule::Read(kind) => Some(kind),
-                Rule::Optional => None,
+                Rule::Optional => reader.as_written.then_some(Kind::Categories),
             };
             let (name, is_unnamed) = (names[col].clone(), written[col].is_empty());
             Some(Planned { col, name, is_unnamed, declared })

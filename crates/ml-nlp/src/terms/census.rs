@@ -4,62 +4,10 @@
 use ml_core::{Context, Result, Stage, ensure};
 use rayon::prelude::*;
 
-use super::{Cutter, Recipe, Term, TermMap};
+use super::{Bags, Cutter, Recipe, Term, TermList, TermMap};
 
 /// Less text than this is not worth a thread.
 const SHARD_BYTES: usize = 1 << 15;
-/// Marks a term that was not chosen.
-const DROPPED: u32 = u32::MAX;
-
-/// The terms of some documents, each with its count.
-#[derive(Default)]
-pub(crate) struct Bags {
-    /// A term's number above its count, so that entries sort by number.
-    entries: Vec<u64>,
-    /// Where each document's entries end.
-    ends: Vec<usize>,
-}
-
-impl Bags {
-    pub(crate) fn push(&mut self, number: u32, count: i32) {
-        self.entries.push(u64::from(number) << 32 | u64::from(count as u32));
-    }
-
-    pub(crate) fn end_document(&mut self) {
-        self.ends.push(self.entries.len());
-    }
-
-    pub(crate) fn n_entries(&self) -> usize {
-        self.entries.len()
-    }
-
-    /// For each document, the number and the count of each term.
-    pub(crate) fn documents(
-        &self,
-    ) -> impl Iterator<Item = impl ExactSizeIterator<Item = (usize, i32)>> {
-        let spans = [0].iter().chain(&self.ends).zip(&self.ends);
-        spans.map(|(&start, &end)| {
-            self.entries[start..end].iter().map(|&entry| ((entry >> 32) as usize, entry as i32))
-        })
-    }
-
-    /// Gives each term its entry of `numbers`, and sorts each document by those.
-    fn renumber(&mut self, numbers: &[u32]) {
-        let (mut start, mut len) = (0, 0);
-        for end in &mut self.ends {
-            let first = len;
-            for at in start..*end {
-                let entry = self.entries[at];
-                let number = numbers[(entry >> 32) as usize];
-                self.entries[len] = u64::from(number) << 32 | entry & 0xffff_ffff;
-                len += usize::from(number != DROPPED);
-            }
-            self.entries[first..len].sort_unstable();
-            (start, *end) = (*end, len);
-        }
-        self.entries.truncate(len);
-    }
-}
 
 /// Cuts `documents` into at most one run a thread, of about equal bytes.
 pub(crate) fn shards<'a>(mut documents: &'a [&'a str]) -> Vec<&'a [&'a str]> {
@@ -99,9 +47,7 @@ pub(crate) struct Census(Vec<Shard>);
 #[derive(Default)]
 struct Shard {
     bags: Bags,
-    /// The terms by number, end to end, and where each starts.
-    names: String,
-    starts: Vec<usize>,
+    names: TermList,
     tallies: Vec<Tally>,
 }
 
@@ -123,18 +69,19 @@ impl Census {
     /// Shows `choose` every term in sorted order. Those that it leaves in the list are numbered in
     /// their new order, and returned with the documents' bags under those numbers.
     pub(crate) fn choose<T>(
-        mut self,
+        self,
         choose: impl FnOnce(&mut Vec<Counted<'_>>) -> Result<T>,
-    ) -> Result<(T, Vec<Bags>)> {
+    ) -> Result<(T, Bags)> {
         let (mut terms, mut numbers) = self.merge();
-        let mut number_of_rank = vec![DROPPED; terms.len()];
+        let mut number_of_rank = vec![Bags::DROPPED; terms.len()];
         let chosen = choose(&mut terms)?;
         (0..).zip(terms).for_each(|(number, term)| number_of_rank[term.rank] = number);
-        self.0.par_iter_mut().zip(&mut numbers).for_each(|(shard, numbers)| {
+        let mut bags = Vec::from_iter(self.0.into_iter().map(|shard| shard.bags));
+        bags.par_iter_mut().zip(&mut numbers).for_each(|(bags, numbers)| {
             numbers.iter_mut().for_each(|number| *number = number_of_rank[*number as usize]);
-            shard.bags.renumber(numbers);
+            bags.renumber(numbers);
         });
-        Ok((chosen, self.0.into_iter().map(|shard| shard.bags).collect()))
+        Ok((chosen, Bags::concat(bags)))
     }
 
     /// The sorted terms, and for each shard the rank of each of its own.
@@ -172,7 +119,8 @@ fn prefix(term: &str) -> u64 {
 
 impl Shard {
     fn count(documents: &[&str], recipe: &Recipe<'_>, stage: &Stage<'_>) -> Result<Self> {
-        let (mut shard, mut cutter) = (Self::default(), Cutter::new(recipe));
+        let mut shard = Self { bags: Bags::for_documents(documents), ..Self::default() };
+        let mut cutter = Cutter::new(recipe);
         let (mut known, mut numbers) = (TermMap::default(), Vec::new());
         for batch in documents.chunks(64) {
             for document in batch {
@@ -184,7 +132,6 @@ impl Shard {
             }
             stage.advance(batch.len())?;
         }
-        shard.starts.push(shard.names.len());
         Ok(shard)
     }
 
@@ -192,8 +139,7 @@ impl Shard {
     fn meet(&mut self, term: Term<'_>, known: &mut TermMap) -> u32 {
         let number = self.tallies.len() as u32;
         known.insert(term, number);
-        self.starts.push(self.names.len());
-        self.names.push_str(term.as_str());
+        self.names.push(term.as_str());
         self.tallies.push(Tally::default());
         number
     }
@@ -225,6 +171,6 @@ impl Shard {
     }
 
     fn name(&self, number: u32) -> &str {
-        &self.names[self.starts[number as usize]..self.starts[number as usize + 1]]
+        self.names.get(number as usize).unwrap_or_default()
     }
 }

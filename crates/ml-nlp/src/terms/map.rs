@@ -28,12 +28,12 @@ pub(crate) struct Term<'a> {
 
 /// The bytes of a short term, and last its length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Key([u64; 2]);
+struct Key([u8; 16]);
 
 impl Hash for Key {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u128(u128::from(self.0[0]) | u128::from(self.0[1]) << 64);
+        state.write_u128(u128::from_le_bytes(self.0));
     }
 }
 
@@ -53,7 +53,7 @@ impl<'a> Term<'a> {
         let (mask, bytes) =
             (MASKS.get(self.len)?, self.text.as_bytes()[self.start..].first_chunk()?);
         let bits = u128::from_le_bytes(*bytes) & mask | (self.len as u128) << 120;
-        Some(Key([bits as u64, (bits >> 64) as u64]))
+        Some(Key(bits.to_le_bytes()))
     }
 }
 
@@ -66,7 +66,7 @@ pub(crate) struct TermMap {
 
 impl TermMap {
     /// Numbers `terms` in their order.
-    pub(crate) fn of(terms: &[String]) -> Self {
+    pub(crate) fn of<'a>(terms: impl ExactSizeIterator<Item = &'a str>) -> Self {
         let (mut map, mut padded) = (Self::default(), String::new());
         map.short.reserve(terms.len());
         for (number, term) in (0..).zip(terms) {

@@ -3,14 +3,18 @@
 //! A term is a span of one reused buffer, and up to 15 bytes of it are looked up as two machine
 //! words, so nothing is allocated, compared or hashed byte by byte for an ordinary token.
 
+mod bags;
 mod census;
+mod list;
 mod map;
 mod split;
 
 use std::ops::{Range, RangeInclusive};
 
-pub(crate) use census::{Bags, Census, Counted, shards};
+pub(crate) use bags::Bags;
+pub(crate) use census::{Census, Counted, shards};
 use foldhash::HashMap;
+pub(crate) use list::TermList;
 pub(crate) use map::{Term, TermMap};
 use serde::{Deserialize, Serialize};
 pub(crate) use split::is_inside_word;

@@ -9,7 +9,7 @@ use ml_core::{Context, FeatureMatrix, Precision, Result, ensure};
 pub use model::VectorizerModel;
 use serde::{Deserialize, Serialize};
 
-use crate::terms::{Bags, Census, Counted, Recipe};
+use crate::terms::{Bags, Census, Counted, Recipe, TermList};
 use crate::{Analyzer, Normalizer, Stemmer, StopWords};
 
 const MAX_NGRAM: usize = 16;
@@ -131,7 +131,7 @@ impl Vectorizer {
         context: &Context,
     ) -> Result<(VectorizerModel, FeatureMatrix)> {
         let (model, bags) = self.learn(&crate::terms::borrowed(documents), context)?;
-        let x = weights::matrix(&model, &bags, precision)?;
+        let x = weights::matrix(&model, bags, precision)?;
         Ok((model, x))
     }
 
@@ -181,7 +181,7 @@ impl Vectorizer {
         }
     }
 
-    fn learn(&self, documents: &[&str], context: &Context) -> Result<(VectorizerModel, Vec<Bags>)> {
+    fn learn(&self, documents: &[&str], context: &Context) -> Result<(VectorizerModel, Bags)> {
         self.check_settings()?;
         let n_documents = documents.len();
         let learns = self.use_idf || self.n_features.is_none();
@@ -190,16 +190,17 @@ impl Vectorizer {
             return Census::take(documents, &self.recipe(), context)?.choose(|terms| {
                 self.prune(terms, n_documents)?;
                 let idf = self.idf(n_documents, terms.iter().map(|term| term.n_documents));
-                let terms = terms.iter().map(|term| term.text.to_owned()).collect();
+                let terms = terms.iter().map(|term| term.text).collect();
                 Ok(VectorizerModel::new(self.clone(), terms, idf))
             });
         };
-        let bags = VectorizerModel::new(self.clone(), Vec::new(), Vec::new()).count(documents);
+        let hashing = |idf| VectorizerModel::new(self.clone(), TermList::default(), idf);
+        let bags = hashing(Vec::new()).count(documents);
         context.check()?;
-        let mut holders = vec![0; n_features];
-        bags.iter().flat_map(Bags::documents).flatten().for_each(|(col, _)| holders[col] += 1);
-        let idf = self.idf(n_documents, holders.into_iter());
-        Ok((VectorizerModel::new(self.clone(), Vec::new(), idf), bags))
+        let mut holders = vec![0; if self.use_idf { n_features } else { 0 }];
+        let end = if self.use_idf { bags.offsets()[n_documents] } else { 0 };
+        bags.between(0, end).for_each(|(col, _)| holders[col] += 1);
+        Ok((hashing(self.idf(n_documents, holders.into_iter())), bags))
     }
 
     /// Applies the limits to the sorted `terms`, which stay sorted.

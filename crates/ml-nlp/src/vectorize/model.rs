@@ -8,20 +8,20 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Vectorizer, murmur, weights};
-use crate::terms::{self, Bags, Cutter, TermMap};
+use crate::terms::{self, Bags, Cutter, TermList, TermMap};
 
 /// A fitted [`Vectorizer`]: the terms, and the weight of each.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct VectorizerModel {
     settings: Vectorizer,
-    terms: Vec<String>,
+    terms: TermList,
     idf: Vec<f64>,
     #[serde(skip)]
     columns: OnceLock<TermMap>,
 }
 
 impl VectorizerModel {
-    pub(super) fn new(settings: Vectorizer, terms: Vec<String>, idf: Vec<f64>) -> Self {
+    pub(super) fn new(settings: Vectorizer, terms: TermList, idf: Vec<f64>) -> Self {
         Self { settings, terms, idf, columns: OnceLock::new() }
     }
 
@@ -31,8 +31,13 @@ impl VectorizerModel {
     }
 
     /// The term of each column, sorted; none if they are hashed.
-    pub fn terms(&self) -> &[String] {
-        &self.terms
+    pub fn terms(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.terms.iter()
+    }
+
+    /// The term of one column.
+    pub fn term(&self, column: usize) -> Option<&str> {
+        self.terms.get(column)
     }
 
     /// The inverse document frequency of each column; none without `use_idf`.
@@ -49,7 +54,7 @@ impl VectorizerModel {
     pub fn column(&self, term: &str) -> Option<usize> {
         match self.settings.n_features {
             Some(n_features) => Some(hashed(term, n_features).0 as usize),
-            None => self.terms.binary_search_by(|known| known.as_str().cmp(term)).ok(),
+            None => self.columns().find(term).map(|column| column as usize),
         }
     }
 
@@ -64,7 +69,7 @@ impl VectorizerModel {
         documents: &[impl AsRef<str>],
         precision: Precision,
     ) -> Result<FeatureMatrix> {
-        weights::matrix(self, &self.count(&terms::borrowed(documents)), precision)
+        weights::matrix(self, self.count(&terms::borrowed(documents)), precision)
     }
 
     /// Writes the model file atomically, gzipped if the name ends in `.gz`.
@@ -77,11 +82,18 @@ impl VectorizerModel {
         file::load(path)
     }
 
-    pub(super) fn count(&self, documents: &[&str]) -> Vec<Bags> {
-        let known = self.columns.get_or_init(|| TermMap::of(&self.terms));
+    fn columns(&self) -> &TermMap {
+        self.columns.get_or_init(|| TermMap::of(self.terms.iter()))
+    }
+
+    pub(super) fn count(&self, documents: &[&str]) -> Bags {
+        let known = self.columns();
         match terms::shards(documents)[..] {
-            [only] => vec![self.count_shard(only, known)],
-            ref shards => shards.par_iter().map(|shard| self.count_shard(shard, known)).collect(),
+            [only] => self.count_shard(only, known),
+            ref shards => {
+                let parts = shards.par_iter().map(|shard| self.count_shard(shard, known));
+                Bags::concat(parts.collect::<Vec<_>>())
+            }
         }
     }
 
@@ -89,7 +101,8 @@ impl VectorizerModel {
         let (settings, recipe) = (&self.settings, self.settings.recipe());
         let signed = settings.alternate_sign && !settings.binary;
         // Each occurrence is its column, above a bit that says whether it counts as -1.
-        let (mut bags, mut cutter, mut found) = (Bags::default(), Cutter::new(&recipe), Vec::new());
+        let (mut bags, mut cutter, mut found) =
+            (Bags::for_documents(documents), Cutter::new(&recipe), Vec::new());
         for document in documents {
             found.clear();
             match settings.n_features {
@@ -127,8 +140,12 @@ impl Saved for VectorizerModel {
     fn validate(&self) -> Result<()> {
         self.settings.check_settings()?;
         let is_listed = self.settings.n_features.is_none();
-        ensure!(is_listed != self.terms.is_empty(), ModelFile, "the terms do not fit the settings");
-        ensure!(self.terms.is_sorted_by(|a, b| a < b), ModelFile, "the terms are out of order");
+        ensure!(
+            is_listed == (self.terms.len() > 0),
+            ModelFile,
+            "the terms do not fit the settings"
+        );
+        ensure!(self.terms().is_sorted_by(|a, b| a < b), ModelFile, "the terms are out of order");
         let is_sound = self.idf.iter().all(|idf| (1.0..100.0).contains(idf));
         ensure!(is_sound, ModelFile, "an inverse document frequency is out of range");
         file::check_len(

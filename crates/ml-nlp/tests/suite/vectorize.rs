@@ -21,7 +21,7 @@ struct Case {
 }
 
 fn terms(settings: Vectorizer, documents: &[&str]) -> Vec<String> {
-    settings.fit(documents).unwrap().terms().to_vec()
+    settings.fit(documents).unwrap().terms().map(String::from).collect()
 }
 
 /// Enough text for several threads.
@@ -36,7 +36,7 @@ fn weights_equal_scikit_learns_before_and_after_saving() {
         serde_json::from_str(include_str!("../fixtures/vectorizers.json")).unwrap();
     for Case { settings, terms, places, values } in cases {
         let (model, x) = settings.fit_transform(&train).unwrap();
-        assert_eq!(model.terms(), terms, "{settings:?}");
+        assert_eq!(Vec::from_iter(model.terms()), terms, "{settings:?}");
         let model: VectorizerModel = file::from_bytes(&file::to_bytes(&model).unwrap()).unwrap();
         assert_eq!(model.transform(&train).unwrap(), x);
         let mut cells = [x.to_vec(), model.transform(&test).unwrap().to_vec()].concat();
@@ -153,7 +153,7 @@ proptest! {
             *expected.entry(word).or_insert(0.0) += 1.0;
         }
         let (model, x) = Vectorizer::counts().fit_transform(&[&text]).unwrap();
-        let counted = model.terms().iter().map(String::as_str).zip(x.to_vec());
+        let counted = model.terms().zip(x.to_vec());
         prop_assert_eq!(Vec::from_iter(counted), Vec::from_iter(expected));
     }
 

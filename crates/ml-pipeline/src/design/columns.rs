@@ -7,7 +7,7 @@ use ml_core::{Result, ensure, error};
 use ml_data::spelling::quoted;
 use ml_data::{Column, Table};
 
-use crate::Pipeline;
+use crate::{Pipeline, TextInput};
 
 const ROW_NUMBERS: &[&str] = &[
     "",
@@ -40,12 +40,14 @@ pub enum LeftOut {
     Identifier(String),
     /// It has no values.
     Empty(String),
+    /// The model reads only text.
+    NotText(String),
 }
 
 impl LeftOut {
     /// The column's name.
     pub fn name(&self) -> &str {
-        let (Self::Identifier(name) | Self::Empty(name)) = self;
+        let (Self::Identifier(name) | Self::Empty(name) | Self::NotText(name)) = self;
         name
     }
 }
@@ -55,6 +57,7 @@ impl fmt::Display for LeftOut {
         let reason = match self {
             Self::Identifier(_) => "looks like an identifier (--keep uses it)",
             Self::Empty(_) => "is empty",
+            Self::NotText(_) => "is not --text, the only kind that this model reads",
         };
         write!(f, "left out column {}, which {reason}", quoted(self.name()))
     }
@@ -97,6 +100,8 @@ pub(crate) fn choose<'a>(pipeline: &Pipeline, table: &'a Table) -> Result<Chosen
             chosen.left_out.push(LeftOut::Empty(name.into()));
         } else if texts.contains(&name) {
             chosen.texts.push(column);
+        } else if pipeline.text.input == TextInput::Tokens {
+            chosen.left_out.push(LeftOut::NotText(name.into()));
         } else if !kept.contains(name) && is_identifier(column) {
             chosen.left_out.push(LeftOut::Identifier(name.into()));
         } else {

@@ -62,7 +62,7 @@ pub(super) fn scale<'a, F: Family + 'a>(
     members.into_iter().for_each(|member| member.set_scale(scale));
 }
 
-/// Refuses settings whose model could be saved but not loaded.
+/// Refuses settings whose model could be saved but not loaded, and a member that reads tokens.
 pub(super) fn check_nesting(settings: &Value) -> Result<()> {
     fn depth(value: &Value) -> usize {
         let inner = |(key, value): (&String, _)| {
@@ -75,6 +75,11 @@ pub(super) fn check_nesting(settings: &Value) -> Result<()> {
         }
     }
     let depth = depth(settings);
+    ensure!(
+        depth == 0 || !settings.to_string().contains(r#"{"text-cnn":"#),
+        Setting,
+        "text-cnn cannot be a member of an ensemble, whose members get terms and not tokens"
+    );
     ensure!(
         depth <= MAX_NESTING,
         Setting,

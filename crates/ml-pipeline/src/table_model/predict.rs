@@ -34,6 +34,8 @@ pub enum Predictions<'a> {
     },
     /// The cluster of each row: a whole number from 0.
     Clusters(Vec<f64>),
+    /// The text of each row, which only a [`SequenceModel`](crate::SequenceModel) gives.
+    Texts(Vec<String>),
 }
 
 /// A classifier's predictions.
@@ -78,10 +80,10 @@ impl<'a> Predictions<'a> {
         }
     }
 
-    /// The numbers, row after row, unless these are a classifier's.
+    /// The numbers, row after row, unless these are labels or texts.
     pub fn numbers(&self) -> Option<&[f64]> {
         match self {
-            Self::Classes(_) => None,
+            Self::Classes(_) | Self::Texts(_) => None,
             Self::Values(values) | Self::Clusters(values) | Self::Features { values, .. } => {
                 Some(values)
             }

@@ -12,11 +12,12 @@ use ml_core::{
 };
 use ml_data::spelling::quoted;
 use ml_data::{Categories, Feature, NamesOutputs, Schema, Table, Value};
-use ml_nlp::VectorizerModel;
+use ml_nlp::{VectorizerModel, VocabularyModel};
+use ml_nn::{MAX_TOKENS, token_rows};
 use serde::{Deserialize, Serialize};
 
 use self::settings::TextSettings;
-use crate::Steps;
+use crate::{Steps, TextInput};
 
 /// What a pipeline learnt of its text columns.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,6 +33,37 @@ pub struct TextFeatures {
 pub enum TextEncoder {
     /// The weights of terms, with a vectoriser for each text column.
     Terms(Vec<VectorizerModel>),
+    /// The numbers of the first 10,000 tokens of all the text columns, in their order.
+    Tokens(VocabularyModel),
+}
+
+impl TextEncoder {
+    /// The vectoriser of each text column; none for token numbers.
+    pub fn vectorizers(&self) -> &[VectorizerModel] {
+        match self {
+            Self::Terms(models) => models,
+            Self::Tokens(_) => &[],
+        }
+    }
+
+    fn n_outputs(&self) -> usize {
+        match self {
+            Self::Terms(models) => models.iter().map(VectorizerModel::n_outputs).sum(),
+            Self::Tokens(_) => MAX_TOKENS,
+        }
+    }
+}
+
+/// Each row's tokens, column after column.
+fn token_matrix(vocabulary: &VocabularyModel, texts: &[Vec<&str>]) -> Result<FeatureMatrix> {
+    let append = |mut rows: Vec<Vec<u32>>, more: Vec<Vec<u32>>| {
+        rows.iter_mut().zip(more).for_each(|(row, more)| row.extend(more));
+        rows
+    };
+    let columns = texts.iter().map(|documents| vocabulary.encode_all(documents));
+    let mut rows = columns.reduce(append).unwrap_or_default();
+    rows.iter_mut().for_each(|row| row.truncate(MAX_TOKENS));
+    token_rows(&rows)
 }
 
 /// The text of each row in each text column. What is missing is empty.
@@ -51,7 +83,14 @@ impl TextFeatures {
         let (steps, others) = others.unzip();
         let (mut models, mut parts) = (Vec::new(), Vec::from_iter(others));
         let columns = schema.texts(table)?;
-        for (field, documents) in schema.text_fields().iter().zip(documents(&columns)) {
+        let texts = documents(&columns);
+        if settings.input == TextInput::Tokens {
+            let vocabulary =
+                settings.vocabulary.fit(&texts.concat()).map_err(|e| table.blame(e))?;
+            let x = token_matrix(&vocabulary, &texts)?;
+            return Ok((Self { steps, encoder: TextEncoder::Tokens(vocabulary) }, x));
+        }
+        for (field, documents) in schema.text_fields().iter().zip(texts) {
             let (model, x) = settings
                 .vectorizer
                 .fit_transform_with(&documents, precision, &Context::new())
@@ -77,8 +116,7 @@ impl TextFeatures {
     /// The columns of the matrix that come from text.
     pub fn columns(&self) -> Range<usize> {
         let first = self.steps.as_ref().map_or(0, Steps::n_outputs);
-        let TextEncoder::Terms(models) = &self.encoder;
-        first..first + models.iter().map(VectorizerModel::n_outputs).sum::<usize>()
+        first..first + self.encoder.n_outputs()
     }
 
     /// The matrix of `table`, whose other columns are encoded as `others`.
@@ -106,8 +144,10 @@ impl TextFeatures {
         if let Some(steps) = &self.steps {
             parts.push(steps.apply(others.view())?.unwrap_or(others));
         }
-        let TextEncoder::Terms(models) = &self.encoder;
-        for (model, documents) in models.iter().zip(texts) {
+        if let TextEncoder::Tokens(vocabulary) = &self.encoder {
+            parts.push(token_matrix(vocabulary, texts)?);
+        }
+        for (model, documents) in self.encoder.vectorizers().iter().zip(texts) {
             parts.push(model.transform_with(documents, precision)?);
         }
         side_by_side(parts)
@@ -117,11 +157,13 @@ impl TextFeatures {
     pub(crate) fn features(&self, schema: &Schema) -> Vec<Feature> {
         let others = self.steps.as_ref().map(|steps| steps.output_features(&schema.features()));
         let mut features = others.unwrap_or_default();
-        let TextEncoder::Terms(models) = &self.encoder;
+        let TextEncoder::Terms(models) = &self.encoder else {
+            return (1..=MAX_TOKENS).map(|at| Feature::new(format!("token {at}"), 0)).collect();
+        };
         for ((field, model), column) in
             schema.text_fields().iter().zip(models).zip(schema.matrix_fields().len()..)
         {
-            let name = |col: usize| match model.terms().get(col) {
+            let name = |col: usize| match model.term(col) {
                 Some(term) => [&field.name, ":", term].concat(),
                 None => format!("{}#{col}", field.name),
             };
@@ -136,9 +178,16 @@ impl TextFeatures {
         let n_others = self.steps.as_ref().map_or(0, Steps::n_features);
         file::check_len("columns", schema.matrix_fields().len(), n_others)?;
         ensure!(!schema.text_fields().is_empty(), ModelFile, "no column is text");
-        let TextEncoder::Terms(models) = &self.encoder;
-        models.iter().try_for_each(Saved::validate)?;
-        file::check_len("vectorisers", models.len(), schema.text_fields().len())?;
+        match &self.encoder {
+            TextEncoder::Terms(models) => {
+                models.iter().try_for_each(Saved::validate)?;
+                file::check_len("vectorisers", models.len(), schema.text_fields().len())?;
+            }
+            TextEncoder::Tokens(vocabulary) => {
+                vocabulary.validate()?;
+                ensure!(self.steps.is_none(), ModelFile, "token numbers have other columns");
+            }
+        }
         file::check_len("the model's input", n_features, self.columns().end)
     }
 }

@@ -3,7 +3,7 @@
 use ml_core::{Accepts, Result, ensure};
 use ml_data::spelling::quoted;
 use ml_data::{Column, Table};
-use ml_nlp::Vectorizer;
+use ml_nlp::{Vectorizer, Vocabulary};
 
 use crate::Pipeline;
 use crate::models::change_setting;
@@ -21,33 +21,53 @@ pub enum TextInput {
     Weights,
     /// Counts, damped to 1 + ln(count). Naive Bayes' smoothing would drown rows of length 1.
     Counts,
+    /// Token numbers in their order, and no other columns.
+    Tokens,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct TextSettings {
     pub(crate) columns: Vec<String>,
+    pub(crate) input: TextInput,
     pub(crate) vectorizer: Vectorizer,
+    pub(crate) vocabulary: Vocabulary,
 }
 
 impl TextSettings {
     pub(crate) fn new(input: TextInput) -> Self {
         let vectorizer = match input {
-            TextInput::Weights => Vectorizer::new(),
+            TextInput::Weights | TextInput::Tokens => Vectorizer::new(),
             TextInput::Counts => Vectorizer::counts().sublinear_tf(true),
         };
-        Self { columns: Vec::new(), vectorizer }
+        Self { columns: Vec::new(), input, vectorizer, vocabulary: Vocabulary::new() }
     }
 
     pub(crate) fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        self.vectorizer = change_setting(&self.vectorizer, "text", key, value)?;
+        if self.input == TextInput::Tokens {
+            self.vocabulary = change_setting(&self.vocabulary, "text", key, value)?;
+        } else {
+            self.vectorizer = change_setting(&self.vectorizer, "text", key, value)?;
+        }
         Ok(())
     }
 
     /// Refuses settings that are out of range, or that `model` cannot use.
-    pub(crate) fn check(&self, model: &str, accepts: Accepts, input: TextInput) -> Result<()> {
+    pub(crate) fn check(&self, model: &str, accepts: Accepts) -> Result<()> {
+        let usual = Self::new(self.input);
+        if self.input == TextInput::Tokens {
+            ensure!(
+                !self.columns.is_empty(),
+                Setting,
+                "{model} needs a text column; name one (--text)"
+            );
+            let is_unused = self.vectorizer == usual.vectorizer;
+            ensure!(is_unused, Setting, "{model} takes a vocabulary, not a vectoriser");
+            return self.vocabulary.check_settings();
+        }
+        let is_unused = self.vocabulary == usual.vocabulary;
+        ensure!(is_unused, Setting, "{model} takes a vectoriser, not a vocabulary");
         if self.columns.is_empty() {
-            let is_unchanged = *self == Self::new(input);
-            ensure!(is_unchanged, Setting, "text settings need a text column; name one (--text)");
+            ensure!(*self == usual, Setting, "text settings need a text column; name one (--text)");
             return Ok(());
         }
         ensure!(
@@ -71,6 +91,12 @@ impl Pipeline {
     /// naive Bayes, damped counts. [`set`](Self::set) changes one setting, as `text.min_df`.
     pub fn vectorizer(mut self, vectorizer: Vectorizer) -> Self {
         self.text.vectorizer = vectorizer;
+        self
+    }
+
+    /// Replaces the way that the text CNN numbers its tokens.
+    pub fn vocabulary(mut self, vocabulary: Vocabulary) -> Self {
+        self.text.vocabulary = vocabulary;
         self
     }
 

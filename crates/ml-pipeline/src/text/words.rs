@@ -43,7 +43,8 @@ impl Legend<'_> {
         let name = |(col, weight): (usize, f64)| {
             let feature = &self.features[col];
             // A hashed column has no term to show.
-            let term = feature.name[self.columns[feature.column].name.len()..].strip_prefix(':')?;
+            let term =
+                feature.name.strip_prefix(&self.columns[feature.column].name)?.strip_prefix(':')?;
             Some((if is_alone { term } else { &feature.name }.to_owned(), weight))
         };
         top.into_iter().filter_map(name).collect()

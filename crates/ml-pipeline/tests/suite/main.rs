@@ -8,5 +8,6 @@ mod models;
 mod prepared;
 mod reports;
 mod selection;
+mod sequences;
 mod tables;
 mod text;

@@ -8,7 +8,7 @@ use serde_json::json;
 fn every_listed_model_fits_a_mixed_table_and_reloads() {
     let (train, test) =
         data::penguins().without_missing("body_mass_g").unwrap().split(Split::test(0.25)).unwrap();
-    for info in Task::ALL.into_iter().flat_map(Task::models) {
+    for info in Task::ALL.into_iter().flat_map(Task::models).filter(|m| m.name != "text-cnn") {
         let name = format!("{} for {}", info.name, info.task);
         let target = if info.task == Task::Regression { "body_mass_g" } else { "species" };
         let pipeline = Pipeline::named(info.name, info.task, target).unwrap();

@@ -102,8 +102,8 @@ fn heaviest<'a>(
     x: Features<'_>,
     top: usize,
 ) -> Vec<(&'a str, usize, f64)> {
-    let mut terms = Vec::from_iter(model.terms().iter().map(|term| (term.as_str(), 0, 0.0)));
-    for row in (0..x.n_rows()).filter(|_| !model.terms().is_empty()) {
+    let mut terms = Vec::from_iter(model.terms().map(|term| (term, 0, 0.0)));
+    for row in (0..x.n_rows()).filter(|_| model.term(0).is_some()) {
         x.for_each_in_row(row, |col, weight| {
             terms[col].1 += 1;
             terms[col].2 += weight;
@@ -121,7 +121,7 @@ fn write_cells(out: &mut dyn Write, model: &VectorizerModel, x: Features<'_>) ->
     for row in 0..x.n_rows() {
         x.for_each_in_row(row, |col, weight| cells.push((col, weight)));
         for (col, weight) in cells.drain(..) {
-            let term = inert(model.terms().get(col).map_or("", String::as_str));
+            let term = inert(model.term(col).unwrap_or_default());
             writer.serialize((row, col, term, weight))?;
         }
     }
