@@ -177,11 +177,13 @@ fn has_row_names(rows: &[Row], dialect: Dialect) -> bool {
 pub(crate) fn above_footer(body: &[u8], separator: u8, width: usize) -> Option<usize> {
     let (mut end, mut has_remarks, mut start) = (body.len(), false, None);
     for line in body.rsplit(|&byte| byte == b'\n').take(20) {
+        // Unless its quotes are in pairs, a line may be the end of a longer field.
+        if line.iter().filter(|&&byte| byte == b'"').count() % 2 == 1 {
+            return start;
+        }
         let rows = top_rows(line, Dialect { separator, quoting: true }, 2);
-        // With its quotes in pairs, a line cannot be the end of a longer field.
         let is_remark = |row: &Row| {
-            line.iter().filter(|&&byte| byte == b'"').count() % 2 == 0
-                && row.cells[1..].iter().all(String::is_empty)
+            row.cells[1..].iter().all(String::is_empty)
                 && row.numbers().is_empty()
                 && (width > 2 || row.cells.len() < width)
         };
