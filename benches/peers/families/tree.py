@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import inputs
+from families._newsgroups import newsgroups
 from harness import ACCURACY, R2, THREADS, Data, Input, Job, Peer, Row, Settings, fit_predict
 
 ESTIMATORS = {
@@ -69,6 +70,7 @@ ROWS = [
     row("forest-small", inputs.classes(200, 20), "forest"),
     row("forest-wide", inputs.fashion(10_000, 10_000), "forest"),
     row("forest-sparse", inputs.sparse(5_000, 20_000, 10), "forest", 50, dense=False),
+    row("forest-newsgroups", newsgroups(), "forest", 20, dense=False),
     row("forest-housing", inputs.housing(), "forest-regressor"),
     row("forest-regression", inputs.regression(50_000, 20), "forest-regressor", 20),
     row("extra-trees-classes", inputs.classes(50_000, 30), "extra-trees"),

@@ -36,7 +36,8 @@ const NOT_IDS: &[&str] =
 /// A column that a pipeline left out by itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LeftOut {
-    /// It differs in every row, and is text or is named like an id, an index or a row number.
+    /// It is text that differs in every row, or numbers that nearly do and are named like an id, an
+    /// index or a row number.
     Identifier(String),
     /// It has no values.
     Empty(String),
@@ -125,7 +126,9 @@ fn is_identifier(column: &Column) -> bool {
             Some(values) if is_named_like_an_id(column.name()) => {
                 let mut sorted = values.to_vec();
                 sorted.sort_unstable_by(f64::total_cmp);
-                sorted.is_sorted_by(|a, b| a < b) && sorted.iter().all(|value| value.fract() == 0.0)
+                // A few repeats, as in merged files, do not make it a measurement.
+                sorted.dedup();
+                5 * sorted.len() > 4 * n_rows && sorted.iter().all(|value| value.fract() == 0.0)
             }
             Some(_) => false,
             None => {

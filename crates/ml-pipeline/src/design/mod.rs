@@ -118,11 +118,12 @@ impl Design<'_> {
     }
 
     pub(crate) fn learn(&self, context: &Context) -> Result<TableModel> {
-        let learned = match (&self.pipeline.goal, self.classes(), self.values()) {
+        let goal = self.goal_for_text();
+        let learned = match (&goal, self.classes(), self.values()) {
             (Goal::Classify { target, model }, Some(y), _) => Learned::Classifier {
                 target: target.clone(),
                 labels: Levels::new(y.names().to_vec()),
-                model: self.train(&self.counting_terms(model), y, context)?,
+                model: self.train(model, y, context)?,
             },
             (Goal::Regress { target, model }, _, Some(y)) => {
                 Learned::Regressor { target: target.clone(), model: self.train(model, y, context)? }
@@ -143,7 +144,7 @@ impl Design<'_> {
             text: self.text.clone(),
             precision: self.pipeline.precision,
             weight: self.pipeline.weight.clone(),
-            settings: with_model!(&self.pipeline.goal, |model| model.settings()),
+            settings: with_model!(&goal, |model| model.settings()),
             cutoff: None,
             conformal: None,
             learned,

@@ -6,7 +6,11 @@ use ml_data::{Schema, Table};
 
 use super::Design;
 use crate::pipeline::{Goal, with_model};
-use crate::{AnyClassifier, AnyRegressor, Pipeline, TextFeatures};
+use crate::{AnyClassifier, AnyClusterer, AnyRegressor, AnyTransformer, Pipeline, TextFeatures};
+
+/// What PCA keeps of text, and the neighbours of a core row in DBSCAN, unless told.
+const N_COMPONENTS: usize = 100;
+const MIN_SAMPLES: usize = 5;
 
 impl Pipeline {
     /// Puts the terms of any text columns beside `raw`, which holds the other columns.
@@ -42,14 +46,27 @@ impl Pipeline {
 }
 
 impl Design<'_> {
-    /// Tells naive Bayes which columns are terms, since it would take any others for counts too.
-    pub(super) fn counting_terms(&self, model: &AnyClassifier) -> AnyClassifier {
-        let mut model = model.clone();
-        if let (AnyClassifier::NaiveBayes(bayes), Some(text)) = (&mut model, &self.text)
-            && bayes.likelihood == Likelihood::Mixed
-        {
-            bayes.count_columns.get_or_insert(text.columns());
+    /// The goal, with the settings that were left to the model filled in to suit text.
+    pub(super) fn goal_for_text(&self) -> Goal {
+        let mut goal = self.pipeline.goal.clone();
+        let Some(text) = &self.text else { return goal };
+        match &mut goal {
+            // It would take any other column without negative values for counts too.
+            Goal::Classify { model: AnyClassifier::NaiveBayes(bayes), .. }
+                if bayes.likelihood == Likelihood::Mixed =>
+            {
+                bayes.count_columns.get_or_insert(text.columns());
+            }
+            // These two would otherwise go by the number of columns.
+            Goal::Transform { model: AnyTransformer::Pca(pca) } if pca.variance.is_none() => {
+                let most = self.x().counted_rows().len().min(self.x.n_cols());
+                pca.n_components.get_or_insert(most.min(N_COMPONENTS));
+            }
+            Goal::Cluster { model: AnyClusterer::Dbscan(dbscan) } => {
+                dbscan.min_samples.get_or_insert(self.x.n_rows().min(MIN_SAMPLES));
+            }
+            _ => {}
         }
-        model
+        goal
     }
 }

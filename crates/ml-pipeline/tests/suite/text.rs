@@ -147,6 +147,27 @@ fn clusters_are_described_by_their_words() {
 }
 
 #[test]
+fn settings_that_go_by_the_columns_do_not_follow_the_terms() {
+    let table = messages();
+    let pairs = Vectorizer::new().ngram_range((1, 2));
+    let dbscan = Pipeline::cluster(Dbscan::new()).text(["text"]).clusters(&table).unwrap();
+    assert_eq!(dbscan.settings()["min_samples"], 5);
+    let twice = table.stack(&table, &["text"]).unwrap();
+    let pca = Pipeline::transform(Pca::new()).text(["text"]).vectorizer(pairs).fit(&twice).unwrap();
+    assert_eq!(pca.insights().components.unwrap().loadings.len(), 100);
+}
+
+#[test]
+fn a_last_document_keeps_its_paragraphs_and_a_repeated_id_is_left_out() {
+    let rows = String::from_iter((0..9).map(|id| format!("{id},{},words\n", id % 2)));
+    let file = format!("id,y,text\n{rows}0,1,\"first\n\nlast\n\"\n");
+    let table = Reader::new().read_from(file.as_bytes(), "posts").unwrap();
+    let model = Pipeline::classify("y", TreeClassifier::new()).text(["text"]).fit(&table).unwrap();
+    let names = Vec::from_iter(model.features().into_iter().map(|feature| feature.name));
+    assert_eq!(names, ["text:first", "text:last", "text:words"]);
+}
+
+#[test]
 fn what_cannot_work_names_the_fix() {
     let refusal = |pipeline: Pipeline| pipeline.fit(&messages()).unwrap_err().to_string();
     let bayes = || Pipeline::classify("label", NaiveBayesClassifier::new());
