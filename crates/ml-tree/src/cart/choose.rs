@@ -154,7 +154,7 @@ fn hear<'a, S: Splitter<'a>>(
         while len < size
             && let Some(&feature) = features.next()
         {
-            match screen::ceiling(grower, feature, ask) {
+            match screen::ceiling(grower, feature, features.as_slice(), ask) {
                 None => _ = judge(feature, 0, Offer::Constant),
                 Some(ceiling) if ceiling <= to_beat + ask.node.scoring.slack / 2.0 => {}
                 Some(_) => (batch[len], len) = (feature, len + 1),

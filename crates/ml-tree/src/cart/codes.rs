@@ -35,9 +35,8 @@ pub(super) struct Column<'a> {
 impl Column<'_> {
     /// The rows whose code is not that of zero, if the column is stored sparsely.
     #[inline]
-    pub(super) fn apart_from_zero(&self) -> Option<impl Iterator<Item = u32>> {
-        let Store::Sparse { rows, codes, zero } = &self.store else { return None };
-        Some(rows.iter().zip(codes).filter(move |(_, code)| *code != zero).map(|(&row, _)| row))
+    pub(super) fn apart_from_zero(&self) -> Option<&[u32]> {
+        if let Store::Sparse { rows, .. } = &self.store { Some(rows) } else { None }
     }
 }
 
@@ -130,10 +129,14 @@ impl<'a> Coder<'a, '_> {
             let (mut codes, values) = self.code(col, rows.len() + 1, value);
             let zero = codes.pop().unwrap_or(MISSING);
             if rows.len() * 8 < x.n_rows() {
-                return Ok(Column {
-                    store: Store::Sparse { rows: rows.to_vec(), codes, zero },
-                    values,
-                });
+                let cells = rows.iter().copied().zip(codes);
+                let (mut rows, mut codes) =
+                    (Vec::with_capacity(cells.len()), Vec::with_capacity(cells.len()));
+                for (row, code) in cells.filter(|&(_, code)| code != zero) {
+                    rows.push(row);
+                    codes.push(code);
+                }
+                return Ok(Column { store: Store::Sparse { rows, codes, zero }, values });
             }
             let mut dense = vec![zero; x.n_rows()];
             rows.iter().zip(codes).for_each(|(&row, code)| dense[row as usize] = code);
@@ -315,7 +318,7 @@ fn gather_sparse(
     }
     let (mut span, mut n_stored) = (Span::EMPTY, 0);
     for (&row, &code) in rows.iter().zip(codes) {
-        let Some(place) = node.place_of(row, samples) else { continue };
+        let Some(place) = node.place_of(row) else { continue };
         if n_stored == 0 {
             out.fill(zero);
         }

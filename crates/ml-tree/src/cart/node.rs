@@ -60,8 +60,10 @@ pub(super) struct Node {
     pub(super) channels: Vec<Channel>,
     /// Each sample's weight and then, in regression, each one's weighted residual.
     pub(super) amounts: Vec<f64>,
-    /// For sparse columns: where each row last stood in a node.
-    places: Vec<u32>,
+    /// For sparse columns: where each row last stood, with the places of all nodes counted on.
+    places: Vec<u64>,
+    /// The places of this node.
+    own: Range<u64>,
 }
 
 impl Node {
@@ -75,8 +77,9 @@ impl Node {
         };
         if is_mixed && grower.codes.any_sparse {
             self.places.resize(grower.x.n_rows(), 0);
-            for (place, sample) in samples.iter().enumerate() {
-                self.places[sample.row as usize] = place as u32;
+            self.own = self.own.end + 1..self.own.end + 1 + samples.len() as u64;
+            for (place, sample) in self.own.clone().zip(samples) {
+                self.places[sample.row as usize] = place;
             }
         }
         is_mixed
@@ -148,8 +151,7 @@ impl Node {
 
     /// Where `row` stands among the node's samples, if it is one of them.
     #[inline]
-    pub(super) fn place_of(&self, row: u32, samples: &[Sample]) -> Option<usize> {
-        let place = self.places[row as usize] as usize;
-        samples.get(place).is_some_and(|sample| sample.row == row).then_some(place)
+    pub(super) fn place_of(&self, row: u32) -> Option<usize> {
+        self.places[row as usize].checked_sub(self.own.start).map(|place| place as usize)
     }
 }

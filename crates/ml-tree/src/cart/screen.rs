@@ -4,28 +4,49 @@
 //! Those are few in a column of words, and limit what it can gain (by Cauchy and Schwarz's
 //! inequality). Most columns then cannot beat the best so far, and the tree stays the same.
 
+use ml_core::simd;
+
 use super::Grower;
 use super::node::{Impurity, Node, Scoring};
 use super::splitter::Ask;
 
 /// A score that no split of the column passes, or `None` if it is zero throughout the node.
-#[inline]
-pub(super) fn ceiling(grower: &Grower<'_>, feature: usize, ask: Ask<'_>) -> Option<f64> {
-    let Ask { node, samples, .. } = ask;
-    let stored = grower.codes.any_sparse.then(|| grower.codes.columns[feature].apart_from_zero());
-    let Some(rows) = stored.flatten().filter(|rows| rows.size_hint().1 <= Some(8 * samples.len()))
-    else {
+/// The columns that come `next` are fetched meanwhile, since they lie all over memory.
+#[inline(always)]
+pub(super) fn ceiling(
+    grower: &Grower<'_>,
+    feature: usize,
+    next: &[usize],
+    ask: Ask<'_>,
+) -> Option<f64> {
+    if !grower.codes.any_sparse {
         return Some(f64::INFINITY);
-    };
+    }
+    let columns = &grower.codes.columns;
+    if let (Some(&soon), Some(&later)) = (next.get(3), next.get(9)) {
+        simd::prefetch(&columns[later]);
+        simd::prefetch((&raw const columns[later]).wrapping_add(1).wrapping_byte_sub(1));
+        simd::prefetch(columns[soon].apart_from_zero().unwrap_or_default().as_ptr());
+    }
+    match columns[feature].apart_from_zero() {
+        Some(rows) if rows.len() <= 32 * ask.samples.len() => {
+            of_rows(rows, grower.is_categorical[feature], ask.node)
+        }
+        _ => Some(f64::INFINITY),
+    }
+}
+
+#[inline]
+fn of_rows(rows: &[u32], is_categorical: bool, node: &Node) -> Option<f64> {
     let Scoring { impurity, scale, baseline, weight, .. } = node.scoring;
     let (mut is_zero, mut apart, mut gain) = (true, 0.0, 0.0);
-    for place in rows.filter_map(|row| node.place_of(row, samples)) {
+    for place in rows.iter().filter_map(|&row| node.place_of(row)) {
         let own = node.amounts[place] * scale;
         (is_zero, apart, gain) = (false, apart + own, gain + own * oddness(node, place));
     }
     let rest = weight - apart;
     (!is_zero).then(|| match impurity {
-        _ if rest < apart || grower.is_categorical[feature] => f64::INFINITY,
+        _ if rest < apart || is_categorical => f64::INFINITY,
         Impurity::Entropy => baseline + gain,
         Impurity::Gini | Impurity::Variance => baseline + gain * weight / rest,
     })
