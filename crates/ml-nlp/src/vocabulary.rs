@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::terms::{self, Census, Cutter, Recipe, TermMap};
-use crate::{Analyzer, Normalizer, StopWords};
+use crate::{Analyzer, Normalizer};
 
 /// How the reserved numbers are written.
 const RESERVED: [&str; 4] = ["<pad>", "<unk>", "<s>", "</s>"];
@@ -80,16 +80,9 @@ impl Vocabulary {
     }
 
     fn recipe(&self) -> Recipe<'static> {
-        Recipe {
-            analyzer: self.analyzer,
-            normalizer: Normalizer::new()
-                .lowercase(self.lowercase)
-                .strip_accents(self.strip_accents),
-            normalizes: self.normalize,
-            stop_words: &StopWords::None,
-            stemmer: None,
-            sizes: 1..=1,
-        }
+        let normalizer =
+            Normalizer::new().lowercase(self.lowercase).strip_accents(self.strip_accents);
+        Recipe::units(self.analyzer, normalizer, self.normalize)
     }
 }
 

@@ -179,6 +179,12 @@ impl<'a> Cutter<'a> {
 }
 
 impl Recipe<'_> {
+    /// Single units, with none left out.
+    pub(crate) fn units(analyzer: Analyzer, normalizer: Normalizer, normalizes: bool) -> Self {
+        let (stop_words, stemmer) = (&StopWords::None, None);
+        Self { analyzer, normalizer, normalizes, stop_words, stemmer, sizes: 1..=1 }
+    }
+
     fn filter(&self, word: &str) -> Option<String> {
         let lower = word.to_lowercase();
         let stem = || self.stemmer.map_or(word.into(), |stemmer| stemmer.stem(&lower).into_owned());

@@ -169,15 +169,13 @@ impl Vectorizer {
     }
 
     fn recipe(&self) -> Recipe<'_> {
+        let normalizer =
+            Normalizer::new().lowercase(self.lowercase).strip_accents(self.strip_accents);
         Recipe {
-            analyzer: self.analyzer,
-            normalizer: Normalizer::new()
-                .lowercase(self.lowercase)
-                .strip_accents(self.strip_accents),
-            normalizes: self.normalize,
             stop_words: &self.stop_words,
             stemmer: self.stemmer,
             sizes: self.ngram_range.0..=self.ngram_range.1,
+            ..Recipe::units(self.analyzer, normalizer, self.normalize)
         }
     }
 
