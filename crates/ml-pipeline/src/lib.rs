@@ -14,6 +14,7 @@ mod prepared;
 mod report;
 mod samples;
 mod selection;
+mod sequences;
 mod summary;
 mod table_model;
 mod task;
@@ -40,6 +41,7 @@ pub use prepared::{Needs, Prepared, PreparedModel, Scalable, Scale, Scaling, Ste
 pub use report::{Played, Report};
 pub use samples::{CrossTable, Sample};
 pub use selection::{Comparison, Entry, Leaderboard, Skipped};
+pub use sequences::{SequenceModel, SequencePipeline, SequenceScores, TextUnits};
 pub use summary::{
     ColumnSummary, ColumnType, InputSummary, ModelSummary, Spread, TableSummary, as_typed,
 };
@@ -60,7 +62,8 @@ pub use {
 /// What most programs need, with the settings of every model: `use ml_pipeline::prelude::*`.
 pub mod prelude {
     pub use ml_data::Column;
-    pub use ml_nlp::Vectorizer;
+    pub use ml_nlp::{Vectorizer, Vocabulary};
+    pub use ml_nn::Seq2Seq;
 
     pub use crate::models::settings::*;
     pub use crate::{
@@ -80,6 +83,14 @@ struct Choosing;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/reports.md")]
 struct Reports;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/text-features.md")]
+struct Text;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/sequences.md")]
+struct Sequences;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

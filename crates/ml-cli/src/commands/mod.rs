@@ -13,6 +13,7 @@ mod outliers;
 mod predict;
 mod reduce;
 mod rules;
+mod seq2seq;
 mod test;
 mod text;
 mod train;
@@ -59,6 +60,8 @@ pub(crate) enum Command {
     /// Take text apart: tokens, stems, lemmas, tags, entities and more
     #[command(subcommand)]
     Text(text::Text),
+    /// Learn to write the text of one column from that of another
+    Seq2seq(Box<seq2seq::Sequences>),
     /// List the models, or the settings of one
     Models(models::Models),
     /// Print a script that completes subcommands and flags in a shell
@@ -84,6 +87,7 @@ impl Command {
             Self::Rules(command) => command.run(output),
             Self::Bandit(command) => command.run(output),
             Self::Text(command) => command.run(output),
+            Self::Seq2seq(command) => command.run(output),
             Self::Models(command) => command.run(output),
             Self::Completions(command) => command.run(output),
         }

@@ -7,7 +7,8 @@ use clap::{Args, ValueEnum};
 use ml_pipeline::ml_core::ensure;
 use ml_pipeline::nn::Seq2Seq;
 use ml_pipeline::{
-    Reader, Result, SequenceModel, SequencePipeline, SequenceScores, Split, Table, TextUnits, rounded,
+    Reader, Result, SequenceModel, SequencePipeline, SequenceScores, Split, Table, TextUnits,
+    rounded,
 };
 use serde_json::{Value, json};
 
@@ -82,7 +83,11 @@ struct Trained {
 impl Sequences {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         let trained = self.train(output)?;
-        Ok(if output.is_json() { output.json(json(&trained)) } else { self.print(&trained, output) }?)
+        Ok(if output.is_json() {
+            output.json(json(&trained))
+        } else {
+            self.print(&trained, output)
+        }?)
     }
 
     fn pipeline(&self) -> Result<SequencePipeline> {
@@ -133,9 +138,10 @@ impl Sequences {
         let scores = model.evaluate_predictions(scored, &predicted)?;
         let [source, target] = model.columns().map(|name| scored.column(name));
         let (sources, targets) = (source?.to_categories(), target?.to_categories());
-        let rows = sources.iter().zip(targets.iter()).zip(predicted).map(|((source, truth), text)| {
-            [source.unwrap_or_default().into(), truth.unwrap_or_default().into(), text]
-        });
+        let rows =
+            sources.iter().zip(targets.iter()).zip(predicted).map(|((source, truth), text)| {
+                [source.unwrap_or_default().into(), truth.unwrap_or_default().into(), text]
+            });
         let shown = rows.step_by(scored.n_rows().div_ceil(N_SHOWN)).collect();
         let (n_train, n_test) = (train.n_rows(), test.as_ref().map(Table::n_rows));
         Ok(Trained { model, n_train, n_test, scores, shown })
@@ -148,7 +154,9 @@ impl Sequences {
         let took = duration(output.seconds("fit"));
         output.section(format!("Trained seq2seq in {took}"), grid("ll", facts))?;
         let title = match n_test {
-            Some(n_test) => format!("Scores on {} that it has not seen", count(*n_test, "test row")),
+            Some(n_test) => {
+                format!("Scores on {} that it has not seen", count(*n_test, "test row"))
+            }
             None => "Scores on the training rows, which flatter it".into(),
         };
         output.section(title, scores)?;
@@ -192,8 +200,7 @@ pub(super) fn describe(model: &SequenceModel) -> Value {
 
 fn json(Trained { model, n_train, n_test, scores, .. }: &Trained) -> Value {
     let mut object = describe(model);
-    object["rows"] =
-        json!({ "train": n_train, "test": n_test.unwrap_or(0), "scored": n_test.unwrap_or(*n_train) });
+    object["rows"] = json!({ "train": n_train, "test": n_test.unwrap_or(0), "scored": n_test.unwrap_or(*n_train) });
     object["metrics"] = json!(scores);
     object
 }

@@ -62,7 +62,7 @@ pub(crate) struct Train {
     columns: ColumnArgs,
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
+pub(super) fn share(text: &str) -> Result<f64, &'static str> {
     let share = text.parse().ok().filter(|share| (0.0..1.0).contains(share));
     share.ok_or("expected a share of at least 0 and below 1, as 0.2")
 }

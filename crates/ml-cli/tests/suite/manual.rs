@@ -4,6 +4,7 @@ use crate::Folder;
 fn the_commands_in_the_manual_run() {
     let folder = Folder::new();
     folder.write_baskets_and_clicks();
+    folder.write("spam.rules", include_str!("../../../ml-pipeline/examples/spam.rules"));
     let pages = [
         include_str!("../../../../docs/cli.md"),
         include_str!("../../../../docs/choosing.md"),
@@ -15,6 +16,9 @@ fn the_commands_in_the_manual_run() {
         include_str!("../../../../docs/networks.md"),
         include_str!("../../../../docs/guide.md"),
         include_str!("../../../../docs/reports.md"),
+        include_str!("../../../../docs/text-features.md"),
+        include_str!("../../../../docs/text-rules.md"),
+        include_str!("../../../../docs/sequences.md"),
         include_str!("../../README.md"),
         include_str!("../../../../README.md"),
     ];

@@ -33,6 +33,7 @@ pub(crate) mod settings {
     pub use ml_neighbors::{KnnClassifier, KnnRegressor, LocalOutlierFactor};
     pub use ml_nn::{
         Autoencoder, AutoencoderDetector, MlpClassifier, MlpRegressor, PerceptronClassifier,
+        TextCnnClassifier,
     };
     pub use ml_svm::{
         LinearSvmClassifier, LinearSvmRegressor, OneClassSvm, SvmClassifier, SvmRegressor,
@@ -110,6 +111,8 @@ generate::models! {
             },
             explain: ensembles::classes::stacking,
         }
+        /// A convolutional network over the words of --text columns
+        TextCnn("text-cnn", TextCnnClassifier) { needs: Needs::NOTHING.text(TextInput::Tokens), explain: networks::text_cnn }
     }
     regressors {
         /// Least squares; `ml ols` gives its statistics

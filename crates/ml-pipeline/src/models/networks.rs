@@ -2,7 +2,7 @@
 
 use ml_nn::{
     AutoencoderDetectorModel, AutoencoderModel, History, MlpClassifierModel, MlpRegressorModel,
-    PerceptronClassifierModel,
+    PerceptronClassifierModel, TextCnnClassifierModel,
 };
 
 use crate::{Insights, Legend, LossCurves};
@@ -47,6 +47,10 @@ pub(super) fn classifier(model: &MlpClassifierModel, _: &Legend<'_>) -> Insights
 }
 
 pub(super) fn regressor(model: &MlpRegressorModel, _: &Legend<'_>) -> Insights {
+    history(model.history())
+}
+
+pub(super) fn text_cnn(model: &TextCnnClassifierModel, _: &Legend<'_>) -> Insights {
     history(model.history())
 }
 

@@ -101,11 +101,15 @@ struct Side {
 
 impl Side {
     fn encode(&self, table: &Table) -> Result<Vec<Vec<u32>>> {
-        let sequences = self.tokens.encode_all(&texts(&table.column(&self.column)?.to_categories()));
+        let sequences =
+            self.tokens.encode_all(&texts(&table.column(&self.column)?.to_categories()));
         if let Some(row) = sequences.iter().position(|tokens| tokens.len() > MAX_SEQUENCE) {
             let (place, len) = (table.place(row, &self.column), sequences[row].len());
             let units = TextUnits::of(&self.tokens);
-            bail!(Limit, "{place}: {len} {units} are past the limit of {MAX_SEQUENCE}; split the row");
+            bail!(
+                Limit,
+                "{place}: {len} {units} are past the limit of {MAX_SEQUENCE}; split the row"
+            );
         }
         Ok(sequences)
     }

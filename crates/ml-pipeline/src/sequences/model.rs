@@ -86,7 +86,11 @@ impl SequenceModel {
     }
 
     /// As [`evaluate`](Self::evaluate), with the table's predictions already made.
-    pub fn evaluate_predictions(&self, table: &Table, predicted: &[String]) -> Result<SequenceScores> {
+    pub fn evaluate_predictions(
+        &self,
+        table: &Table,
+        predicted: &[String],
+    ) -> Result<SequenceScores> {
         let truth = targets::complete(table, &self.target.column)?.to_categories();
         SequenceScores::new(&texts(&truth), predicted, self.units()[1])
     }
