@@ -1,0 +1,76 @@
+"""Reading a file into typed columns."""
+
+import io
+from typing import Any
+
+import inputs
+import numpy as np
+from harness import Data, Input, Job, Quality, Row, Settings, recipe
+
+ADULT = "the UCI Adult training set, with a header"
+NEWS = "20 Newsgroups (Ken Lang), split by date, with columns text and label"
+
+
+def saved(table: Any, method: str, **options: Any) -> Data:
+    file = io.BytesIO()
+    getattr(table, method)(file, **options)
+    return Data(files={"table": file.getvalue()})
+
+
+@recipe
+def numbers(n_rows: int, method: str = "write_csv", decimals: int | None = None) -> Data:
+    import polars
+
+    table = polars.DataFrame(np.random.default_rng(0).normal(size=(n_rows, 30)))
+    return saved(table, method, **({} if decimals is None else {"float_precision": decimals}))
+
+
+@recipe
+def pixels() -> Data:
+    import polars
+
+    random = np.random.default_rng(0)
+    values = random.integers(256, size=(20_000, 784)) * random.integers(2, size=(20_000, 784))
+    return saved(polars.DataFrame(values), "write_csv")
+
+
+@recipe
+def copies(pattern: str, about: str, count: int) -> Data:
+    text = inputs.read_table(pattern, about).to_csv(index=False)
+    header, rows = text.split("\n", 1)
+    return Data(files={"table": f"{header}\n{rows * count}".encode()})
+
+
+def polars(data: Data, settings: Settings) -> Job:
+    import polars
+
+    read = getattr(polars, f"read_{settings['format']}")
+
+    def output(table: Any) -> list[float]:
+        return [len(table) + sum(column.sum() for column in table if column.dtype.is_numeric())]
+
+    return Job(lambda: read(data.folder / "table"), output=output)
+
+
+class Same(Quality):
+    def equals(self, value: float, reference: float) -> bool:
+        return abs(value - reference) <= 1e-9 * abs(reference)
+
+
+TOTAL = Same("rows plus all numbers", lambda _, __, output: float(output[0]))
+
+
+def row(name: str, source: Input, kind: str = "csv") -> Row:
+    return Row(f"read-{name}", source, "read", {"format": kind}, TOTAL, [polars], predicts=False)
+
+
+ROWS = [
+    row("digits", numbers(400_000)),
+    row("decimals", numbers(400_000, decimals=4)),
+    row("small", numbers(200)),
+    row("wide", pixels()),
+    row("adult", copies("adult_train.csv*", ADULT, 30)),
+    row("text", copies("20newsgroups_train.csv*", NEWS, 1)),
+    row("parquet", numbers(400_000, "write_parquet"), "parquet"),
+    row("json", numbers(100_000, "write_ndjson"), "ndjson"),
+]
