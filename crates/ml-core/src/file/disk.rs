@@ -6,7 +6,6 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 use std::rc::Rc;
 
-use atomic_write_file::AtomicWriteFile;
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
@@ -121,10 +120,26 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
         if path.metadata().is_ok_and(|target| !target.is_file()) {
             return encode(&mut File::create(path)?);
         }
-        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
-        encode(&mut file)?;
-        file.commit()
+        replace_atomically(path.canonicalize().as_deref().unwrap_or(path), encode)
     };
     replace()
         .map_err(|cause| cause.downcast().unwrap_or_else(|cause| Error::io("write", path, cause)))
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn replace_atomically(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+    fill(&mut file)?;
+    file.commit()
+}
+
+#[cfg(target_family = "wasm")]
+fn replace_atomically(
+    _: &Path,
+    _: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "WebAssembly has no files; use `to_bytes`"))
 }
