@@ -3,8 +3,9 @@
 import io
 from typing import Any
 
-import inputs
 import numpy as np
+
+import inputs
 from harness import Data, Input, Job, Quality, Row, Settings, recipe
 
 ADULT = "the UCI Adult training set, with a header"
