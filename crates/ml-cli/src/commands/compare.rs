@@ -31,7 +31,7 @@ pub(crate) struct Compare {
     /// Leave these models out
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     skip: Vec<String>,
-    /// Stop a model whose folds take longer than this [default: 30, and more for a large table]
+    /// Stop a model whose folds take longer than this [default: 20, and more for a large table]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time_limit: Option<Duration>,
     /// Search for better settings of the winner, as `ml tune` does
@@ -56,7 +56,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Compare {
     pub(super) fn run(mut self, output: &mut Output) -> anyhow::Result<()> {
         self.study.check_output(self.out.as_ref())?;
-        ensure_known(&self.skip)?;
+        self.check_usage()?;
         let (table, task, target) = self.study.read(&self.models, output)?;
         let comparison = self.comparison(task, &target)?;
         let study = self.study.study(table, task, &comparison.pipelines()[0])?;
@@ -85,6 +85,15 @@ impl Compare {
         Ok(())
     }
 
+    fn check_usage(&self) -> Result<()> {
+        ensure!(
+            self.tune || self.effort.is_usual(),
+            Setting,
+            "--candidates and --no-nested need --tune"
+        );
+        self.skip.iter().try_for_each(|name| Task::of_model(name).map(drop))
+    }
+
     fn comparison(&self, task: Task, target: &str) -> Result<Comparison> {
         let mut names = Vec::new();
         self.models.iter().for_each(|name| names.extend((!names.contains(&name)).then_some(name)));
@@ -100,13 +109,12 @@ impl Compare {
         ensure!(!comparison.pipelines().is_empty(), Setting, "--skip leaves no model to compare");
 
         let all = &self.study.fit.set;
-        for (key, _) in all {
-            let is_used =
-                comparison.pipelines().iter().any(|pipeline| own_key(pipeline, key).is_some());
+        for change @ (key, value) in all {
+            let takes = |pipeline| !own_settings(pipeline, std::slice::from_ref(change)).is_empty();
             ensure!(
-                is_used,
+                comparison.pipelines().iter().any(takes),
                 Setting,
-                "none of the models has a setting {key:?}; `ml models NAME` lists them"
+                "none of the models takes {key}={value}; `ml models NAME` lists their settings"
             );
         }
         comparison.each(|pipeline| {
@@ -141,22 +149,19 @@ impl Compare {
     }
 }
 
-fn ensure_known(models: &[String]) -> Result<()> {
-    models.iter().try_for_each(|name| Task::of_model(name).map(drop))
-}
-
-/// The key of a `--set` as `pipeline` takes it, if it is meant for that pipeline.
-fn own_key(pipeline: &Pipeline, key: &str) -> Option<String> {
-    let key = key.trim().to_lowercase();
-    let (first, rest) = key.split_once('.').unwrap_or((&key, ""));
-    if first == pipeline.name() {
-        return Some(rest.into());
-    }
-    (first == "text" || pipeline.settings().get(first).is_some()).then_some(key)
-}
-
+/// The `--set` flags that are meant for `pipeline`, as it takes them.
 fn own_settings(pipeline: &Pipeline, all: &[(String, String)]) -> Vec<(String, String)> {
-    all.iter().filter_map(|(key, value)| Some((own_key(pipeline, key)?, value.clone()))).collect()
+    let own = |(key, value): &(String, String)| {
+        let key = key.trim().to_lowercase();
+        let (first, rest) = key.split_once('.').unwrap_or((&key, ""));
+        let is_own = match first {
+            _ if first == pipeline.name() => return Some((rest.into(), value.clone())),
+            "text" => pipeline.clone().set(&key, value).is_ok(),
+            _ => pipeline.settings().get(first).is_some(),
+        };
+        is_own.then(|| (key, value.clone()))
+    };
+    all.iter().filter_map(own).collect()
 }
 
 fn to_json(board: &Leaderboard, study: &Study, found: Option<&Found<Pipeline>>) -> Value {

@@ -86,6 +86,10 @@ fn choices(text: &str) -> Result<(String, Choices), &'static str> {
 }
 
 impl EffortArgs {
+    pub(super) fn is_usual(&self) -> bool {
+        self.candidates.is_none() && !self.no_nested
+    }
+
     /// The search of a model's usual settings that are not `fixed`, if any are left.
     pub(super) fn usual_search(
         &self,

@@ -24,12 +24,29 @@ fn compare_ranks_models_beside_a_baseline_and_saves_the_winner() {
     let models = board["models"].as_array().unwrap();
     assert!(models.is_sorted_by_key(|entry| entry["mean"].as_f64()));
     assert!(
-        ["baseline", "forest", "logistic"]
-            .iter()
-            .all(|name| names(&board["models"], "model").contains(name))
+        ["baseline", "forest", "logistic", "mlp"].iter().all(|name| names(
+            &board["models"],
+            "model"
+        )
+        .contains(name))
     );
     assert!(names(&board["skipped"], "model").contains(&"svm"));
     assert_eq!(folder.json("describe best.json")["model"], board["winner"]);
+}
+
+#[test]
+fn text_reaches_every_model_that_can_read_it() {
+    let folder = Folder::new();
+    folder.write("messages.csv", include_str!("../../../ml-pipeline/examples/messages.csv"));
+    let board = folder.json(
+        "compare messages.csv --target label --text text --folds 2 --set epochs=2 --set n_estimators=3 --set text.ngram_range=1,2",
+    );
+    let scored = names(&board["models"], "model");
+    assert!(
+        ["logistic", "perceptron", "mlp", "text-cnn"].iter().all(|name| scored.contains(name)),
+        "{board}"
+    );
+    assert_ne!(scored[0], "baseline");
 }
 
 #[test]
@@ -92,7 +109,8 @@ fn bad_requests_name_their_cause() {
     let folder = Folder::new();
     for (arguments, expected_code, expected) in [
         ("compare --target species --metric r2", 2, "r2 does not judge a classification"),
-        ("compare --target species --set depth=2", 2, "none of the models has a setting"),
+        ("compare --target species --set depth=2", 2, "none of the models takes depth=2"),
+        ("compare --target species --candidates 3", 2, "need --tune"),
         ("compare --target species --group island", 1, "5 groups, got 3"),
         ("compare --target species --group sex", 1, "line 5, column \"sex\""),
         ("compare --target species --time island", 1, "line 2, column \"island\""),

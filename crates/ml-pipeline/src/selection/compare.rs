@@ -17,7 +17,7 @@ const COMBINATIONS: [&str; 3] = ["bagging", "voting", "stacking"];
 /// A kernel machine's time grows with the square of the rows.
 const MAX_KERNEL_ROWS: usize = 50_000;
 /// The default time limit for five folds, and the cells that earn one second more than that.
-const LEAST_SECONDS: f64 = 30.0;
+const LEAST_SECONDS: f64 = 20.0;
 const CELLS_A_SECOND: f64 = 100_000.0;
 
 /// Pipelines to score on the same folds, beside a baseline. It needs a clock and a thread.
@@ -62,7 +62,7 @@ impl Comparison {
         self
     }
 
-    /// Stops a model whose folds take longer than this in all. The default for five folds is 30
+    /// Stops a model whose folds take longer than this in all. The default for five folds is 20
     /// seconds, or one for every 100,000 cells or words if that is more.
     pub fn time_limit(self, limit: Duration) -> Self {
         Self { time_limit: Some(limit), ..self }
