@@ -7,6 +7,7 @@ mod judging;
 mod models;
 mod prepared;
 mod reports;
+mod saved;
 mod selection;
 mod sequences;
 mod tables;
