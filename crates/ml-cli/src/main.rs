@@ -20,7 +20,7 @@ use ml_pipeline::ErrorKind;
 use crate::commands::Command;
 use crate::output::Output;
 
-/// Classical machine learning on CSV files.
+/// Classical machine learning on CSV, Excel, Parquet and JSON Lines files.
 #[derive(Parser)]
 #[command(
     name = "ml",

@@ -93,5 +93,9 @@ struct Text;
 struct Sequences;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/names.md")]
+struct Names;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 struct Readme;

@@ -21,7 +21,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Cluster {
-    /// A CSV or TSV file, gzipped or not; - is standard input
+    /// A CSV, Excel, Parquet or JSON Lines file; - is standard input
     data: PathBuf,
     /// The method; without n_clusters or eps it chooses, and says how
     #[arg(long, value_name = "NAME", default_value = "kmeans")]

@@ -23,7 +23,7 @@ const MAX_INFLUENTIAL: usize = 10;
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Ols {
-    /// A CSV or TSV file, gzipped or not; - is standard input
+    /// A CSV, Excel, Parquet or JSON Lines file; - is standard input
     data: PathBuf,
     /// The column to explain
     #[arg(long, value_name = "COL")]

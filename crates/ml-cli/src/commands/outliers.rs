@@ -27,7 +27,7 @@ const MAX_CELL: usize = 24;
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Outliers {
-    /// A CSV or TSV file, gzipped or not; - is standard input
+    /// A CSV, Excel, Parquet or JSON Lines file; - is standard input
     data: PathBuf,
     /// isolation-forest, lof, one-class-svm or autoencoder
     #[arg(long, value_name = "NAME", default_value = "isolation-forest")]

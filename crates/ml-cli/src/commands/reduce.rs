@@ -25,7 +25,7 @@ const MAX_LOADINGS: [usize; 2] = [6, 25];
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Reduce {
-    /// A CSV or TSV file, gzipped or not; - is standard input
+    /// A CSV, Excel, Parquet or JSON Lines file; - is standard input
     data: PathBuf,
     /// The method
     #[arg(long, value_name = "NAME", default_value = "pca", value_parser = ["pca", "svd", "autoencoder"])]

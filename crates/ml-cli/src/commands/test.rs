@@ -27,7 +27,7 @@ const MAX_SHOWN: usize = 20;
 pub(crate) struct Test {
     /// The test
     test: Kind,
-    /// A CSV or TSV file, gzipped or not; - is standard input
+    /// A CSV, Excel, Parquet or JSON Lines file; - is standard input
     data: PathBuf,
     /// The columns to test or compare
     #[arg(long, alias = "column", value_name = "A,B", value_delimiter = ',', required = true)]

@@ -28,7 +28,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args, Default)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Train {
-    /// A CSV or TSV file, gzipped or not; - is standard input
+    /// A CSV, Excel, Parquet or JSON Lines file; - is standard input
     data: PathBuf,
     #[command(flatten)]
     target: TargetArgs,
