@@ -13,7 +13,7 @@ const MANY_LEVELS: usize = 100;
 /// A level with fewer rows than this is rare.
 const RARE: usize = 10;
 
-/// One column of a [`Schema`].
+/// One column of a [`Schema`](super::Schema).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Field {
