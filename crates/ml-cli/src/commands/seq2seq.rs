@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 use ml_pipeline::ml_core::ensure;
 use ml_pipeline::nn::Seq2Seq;
 use ml_pipeline::{
-    Reader, Result, SequenceModel, SequencePipeline, SequenceScores, Split, Table, TextUnits,
-    rounded,
+    Reader, Report, Result, SequenceModel, SequencePipeline, SequenceScores, Split, Table,
+    TextUnits, rounded,
 };
 use serde_json::{Value, json};
 
@@ -16,6 +16,7 @@ use super::train::share;
 use crate::args::{self, FormatArgs};
 use crate::output::text::{count, duration, grid};
 use crate::output::{Output, progress};
+use crate::report::ReportArgs;
 use crate::target::with_target;
 
 const EXAMPLES: &str = "Examples:
@@ -60,6 +61,8 @@ pub(crate) struct Sequences {
     #[arg(long, value_name = "MODEL")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
     format: FormatArgs,
 }
 
@@ -95,6 +98,7 @@ impl Sequences {
         let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
         ensure!(n_stdin < 2, Setting, "only one of DATA and --test can be standard input");
         args::check_output(self.out.as_deref(), inputs())?;
+        self.report.check([Some(&self.data), self.test.as_ref(), self.out.as_ref()])?;
         let network = args::changed(Seq2Seq::new().seed(self.seed), "seq2seq", &self.set)?;
         network.check_settings()?;
         let [source, target] = [self.source_units, self.target_units].map(|units| {
@@ -136,13 +140,9 @@ impl Sequences {
         let predict = || progress::show("scoring", |context| model.predict_with(scored, context));
         let predicted = output.time("predict", predict)?;
         let scores = model.evaluate_predictions(scored, &predicted)?;
-        let [source, target] = model.columns().map(|name| scored.column(name));
-        let (sources, targets) = (source?.to_categories(), target?.to_categories());
-        let rows =
-            sources.iter().zip(targets.iter()).zip(predicted).map(|((source, truth), text)| {
-                [source.unwrap_or_default().into(), truth.unwrap_or_default().into(), text]
-            });
-        let shown = rows.step_by(scored.n_rows().div_ceil(N_SHOWN)).collect();
+        let shown = model.examples(scored, &predicted, N_SHOWN)?;
+        let page = || Report::of_sequences(&model, scored, &predicted, test.is_some());
+        self.report.write(output, &self.data, page)?;
         let (n_train, n_test) = (train.n_rows(), test.as_ref().map(Table::n_rows));
         Ok(Trained { model, n_train, n_test, scores, shown })
     }

@@ -96,7 +96,9 @@ fn a_sequence_model_keeps_numbers_as_they_are_written() {
     let rows = (0..200).map(|n| format!("{n:03}\t={:03}\n", n % 10));
     folder.write("pairs.tsv", &format!("code\tlast\n{}", String::from_iter(rows)));
     let small = "--set hidden_size=32 --set embedding_size=16 --set learning_rate=0.02";
-    let found = folder.json(&format!("seq2seq pairs.tsv --target last {small} --out last.json"));
+    let found = folder
+        .json(&format!("seq2seq pairs.tsv --target last {small} --out last.json --report r.html"));
+    assert!(folder.read("r.html").contains("writes last exactly right in 100%"));
     assert_eq!(
         found["metrics"],
         json!({ "accuracy": 1.0, "token_error_rate": 0.0, "units": "characters" })

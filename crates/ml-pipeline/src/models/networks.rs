@@ -17,15 +17,9 @@ pub(crate) fn history(history: &History) -> Insights {
         ("training_loss", training_loss.get(kept).copied()),
         ("validation_loss", validation_loss.get(kept).copied()),
     ];
-    let losses = LossCurves {
-        step: "epoch",
-        training: training_loss.clone(),
-        validation: validation_loss.clone(),
-        kept: *best_epoch,
-    };
     Insights {
         figures: figures.into_iter().filter_map(|(name, value)| Some((name, value?))).collect(),
-        losses: Some(losses),
+        losses: Some(history.into()),
         ..Insights::default()
     }
 }
@@ -62,4 +56,12 @@ pub(super) fn autoencoder(model: &AutoencoderModel, _: &Legend<'_>) -> Insights 
 
 pub(super) fn detector(model: &AutoencoderDetectorModel, legend: &Legend<'_>) -> Insights {
     autoencoder(model.autoencoder(), legend)
+}
+
+impl From<&History> for LossCurves {
+    fn from(history: &History) -> Self {
+        let (training, validation) =
+            (history.training_loss.clone(), history.validation_loss.clone());
+        Self { step: "epoch", training, validation, kept: history.best_epoch }
+    }
 }

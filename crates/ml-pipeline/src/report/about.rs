@@ -7,7 +7,7 @@ use ml_plot::{self as plot, Page};
 use serde_json::Value;
 
 use super::{amount, capitalised};
-use crate::{Insights, TableModel};
+use crate::{Insights, LossCurves, TableModel};
 
 /// The columns of `table` that the model reads.
 pub(super) fn used_columns<'a>(model: &TableModel, table: &'a Table) -> Result<Vec<&'a Column>> {
@@ -22,7 +22,10 @@ pub(super) fn warn_unless_converged(page: &mut Page, model: &TableModel) {
 
 /// The loss during training, if the model keeps it.
 pub(super) fn losses(page: &mut Page, insights: &Insights) -> Result<()> {
-    let Some(losses) = &insights.losses else { return Ok(()) };
+    insights.losses.iter().try_for_each(|losses| loss_curves(page, losses))
+}
+
+pub(super) fn loss_curves(page: &mut Page, losses: &LossCurves) -> Result<()> {
     let caption = match losses.validation.is_empty() {
         true => {
             "Of the training rows alone, on which it can go on falling after the model stops improving."

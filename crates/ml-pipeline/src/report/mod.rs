@@ -9,6 +9,7 @@ mod components;
 mod map;
 mod outliers;
 mod rules;
+mod sequences;
 mod supervised;
 
 use std::fmt::Display;

@@ -80,6 +80,20 @@ impl SequenceModel {
         Ok(self.target.tokens.decode(&outputs[0]))
     }
 
+    /// The source, the truth and the prediction of up to `most` evenly spaced rows of `table`.
+    pub fn examples(
+        &self,
+        table: &Table,
+        predicted: &[String],
+        most: usize,
+    ) -> Result<Vec<[String; 3]>> {
+        let [source, target] = self.columns().map(|name| table.column(name));
+        let (sources, targets) = (source?.to_categories(), target?.to_categories());
+        let rows = texts(&sources).into_iter().zip(texts(&targets)).zip(predicted);
+        let spaced = rows.step_by(table.n_rows().div_ceil(most.max(1)).max(1)).take(most);
+        Ok(spaced.map(|((source, truth), text)| [source, truth, text].map(String::from)).collect())
+    }
+
     /// Scores the model on a table that has its target.
     pub fn evaluate(&self, table: &Table) -> Result<SequenceScores> {
         self.evaluate_predictions(table, &self.predict(table)?)

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 
 use ml_pipeline::ml_core::{Fitted, Predictor, Saved, file};
 use ml_pipeline::prelude::*;
-use ml_pipeline::{SequencePipeline, Task, assoc, bandit, data, ensemble, neighbors, nlp, nn};
+use ml_pipeline::{
+    SequencePipeline, Task, assoc, bandit, data, ensemble, eval, neighbors, nlp, nn,
+};
 use serde_json::{Value as Json, json};
 
 /// Checks the file `name` of each version. `make` runs only to write it, and `predict` on what loads.
@@ -154,6 +156,13 @@ fn pipelines_with_every_kind_of_step() {
     });
     pin_pipeline("label-sets", Task::Classification, |table| {
         classify("naive-bayes").fit(table)?.with_coverage(table, 0.8)
+    });
+    pin_pipeline("cutoff", Task::Classification, |table| {
+        let (pipeline, costs) =
+            (classify("logistic"), eval::Costs { false_positive: 1.0, false_negative: 9.0 });
+        let two = table.select_rows(&Vec::from_iter((0..N_ROWS).filter(|row| row % 3 != 2)))?;
+        let cutoff = pipeline.cutoff(&two, costs, &eval::CrossValidation::new().positive("low"))?;
+        pipeline.fit(&two)?.with_cutoff(cutoff)
     });
     pin_pipeline("intervals", Task::Regression, |table| {
         let long = table.select_rows(&Vec::from_iter((0..6 * N_ROWS).map(|row| row % N_ROWS)))?;
