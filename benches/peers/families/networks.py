@@ -78,7 +78,7 @@ def descend(network: Any, loss_of: Any, n_rows: int, settings: Settings) -> Any:
     """Adam at a constant rate. A sparse embedding updates only the rows in use, as ours does."""
     import torch
 
-    rate = settings.get("learning_rate", 0.001)
+    rate = settings["learning_rate"]
     tables = [part.weight for part in network.modules() if getattr(part, "sparse", False)]
     others = [part for part in network.parameters() if not any(part is t for t in tables)]
     optimizers = [torch.optim.Adam(others, rate, fused=True)]
@@ -227,7 +227,8 @@ def words_right(data: Data, _: Settings, output: Any) -> float:
 
 def mlp(sizes: list[int], epochs: int) -> Settings:
     shape = {"hidden_layer_sizes": sizes, "batch_size": 128, "epochs": epochs}
-    return shape | {"schedule": "constant", "early_stopping": False, "n_iter_no_change": None}
+    adam = {"solver": "adam", "learning_rate": 0.001, "schedule": "constant"}
+    return shape | adam | {"early_stopping": False, "n_iter_no_change": None}
 
 
 MLP = [sklearn, pytorch]

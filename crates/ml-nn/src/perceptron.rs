@@ -54,7 +54,7 @@ impl PerceptronClassifier {
             epochs: self.epochs,
             learning_rate: self.learning_rate,
             schedule: Schedule::Constant,
-            early_stopping: self.early_stopping,
+            early_stopping: Some(self.early_stopping),
             validation_fraction: self.validation_fraction,
             n_iter_no_change: Some(
                 self.n_iter_no_change.saturating_mul((1000 / n_rows).clamp(1, 20)),

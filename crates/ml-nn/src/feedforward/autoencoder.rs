@@ -31,6 +31,7 @@ network_settings! {
         schedule: Schedule::Adaptive,
         epochs: 200,
         usual_batch: [8, 200],
+        early_stopping: Some(false),
         n_iter_no_change: Some(10),
     }
 }

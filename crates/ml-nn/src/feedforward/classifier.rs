@@ -29,6 +29,7 @@ network_settings! {
         schedule: Schedule::Adaptive,
         epochs: 200,
         usual_batch: [200, 200],
+        early_stopping: None,
         n_iter_no_change: Some(10),
     }
 }

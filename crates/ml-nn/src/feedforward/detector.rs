@@ -30,6 +30,7 @@ network_settings! {
         schedule: Schedule::Cosine,
         epochs: 30,
         usual_batch: [8, 200],
+        early_stopping: Some(false),
         n_iter_no_change: None,
     }
 }

@@ -23,11 +23,12 @@ network_settings! {
     defaults {
         dropout: 0.0,
         solver: Solver::Adam,
-        learning_rate: 0.001,
+        learning_rate: 0.002,
         schedule: Schedule::Adaptive,
         epochs: 200,
         usual_batch: [200, 200],
-        n_iter_no_change: Some(10),
+        early_stopping: None,
+        n_iter_no_change: Some(20),
     }
 }
 

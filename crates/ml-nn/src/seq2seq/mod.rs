@@ -40,6 +40,7 @@ network_settings! {
         schedule: Schedule::Cosine,
         epochs: 10,
         usual_batch: [8, 128],
+        early_stopping: Some(false),
         n_iter_no_change: None,
     }
 }

@@ -73,6 +73,7 @@ network_settings! {
         schedule: Schedule::Cosine,
         epochs: 10,
         usual_batch: [8, 64],
+        early_stopping: Some(false),
         n_iter_no_change: None,
     }
 }

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::loss::Loss;
 
+/// From this many rows, a tenth can be spared for validation and is enough to judge by.
+const ROWS_TO_VALIDATE: usize = 2000;
 /// How many times [`Schedule::Adaptive`] divides the rate, and by what.
 const CUTS: (i32, f64) = (2, 5.0);
 
@@ -81,7 +83,7 @@ impl<'a> Examples<'a> {
 
     /// The rows to learn from, and those to validate on.
     fn split(&self, course: &Course) -> Result<(Vec<usize>, Vec<usize>)> {
-        if !course.early_stopping {
+        if !course.early_stopping.unwrap_or(self.rows.len() >= ROWS_TO_VALIDATE) {
             return Ok((self.rows.clone(), Vec::new()));
         }
         let groups: Vec<u32> =
@@ -98,7 +100,7 @@ pub(crate) struct Course {
     pub(crate) epochs: usize,
     pub(crate) learning_rate: f64,
     pub(crate) schedule: Schedule,
-    pub(crate) early_stopping: bool,
+    pub(crate) early_stopping: Option<bool>,
     pub(crate) validation_fraction: f64,
     pub(crate) n_iter_no_change: Option<usize>,
     pub(crate) tol: f64,

@@ -51,6 +51,7 @@ macro_rules! network_settings {
             schedule: $schedule:expr,
             epochs: $epochs:expr,
             usual_batch: $usual_batch:expr,
+            early_stopping: $early_stopping:expr,
             n_iter_no_change: $n_iter_no_change:expr,
         }
     ) => {
@@ -77,8 +78,9 @@ macro_rules! network_settings {
                 epochs: usize = $epochs,
                 /// The rows in a step, from 1 to all of them; unless given, a size to suit the model.
                 batch_size: Option<usize> = None,
-                /// Whether to hold rows out, watch their loss and restore the best weights.
-                early_stopping: bool = false,
+                /// Whether to hold rows out, watch their loss and restore the best weights; if
+                /// none, it does so from 2,000 rows.
+                early_stopping: Option<bool> = $early_stopping,
                 /// The share of the rows that early stopping holds out.
                 validation_fraction: f64 = 0.1,
                 /// Training stops after this many epochs without progress; if none, it never does.

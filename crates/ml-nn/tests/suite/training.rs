@@ -92,6 +92,16 @@ fn early_stopping_restores_the_best_epoch() {
 }
 
 #[test]
+fn many_rows_stop_early_unless_told_not_to() {
+    let (x, y) = noisy(2000);
+    let stops_early = |mlp: MlpRegressor, n_rows: usize| {
+        mlp.epochs(1).fit(&x[..n_rows], &y[..n_rows]).unwrap().history().best_epoch.is_some()
+    };
+    assert!(stops_early(MlpRegressor::new(), 2000) && !stops_early(MlpRegressor::new(), 1999));
+    assert!(!stops_early(MlpRegressor::new().early_stopping(false), 2000));
+}
+
+#[test]
 fn a_saved_fit_resumes_to_the_bits_of_a_longer_one() {
     let (x, y) = noisy(100);
     for solver in [Solver::Sgd, Solver::Adam] {
