@@ -4,6 +4,7 @@ use ml_core::{Classes, Label, Result, ensure, error};
 use serde::{Deserialize, Serialize};
 
 use crate::matrix::Matrix;
+use crate::vectors::*;
 
 /// The classes of `y` among `labels`, of which it may lack some.
 pub(crate) fn known_classes<L: Label>(y: &[L], labels: &[L]) -> Result<Classes> {
@@ -53,14 +54,15 @@ impl Unseen {
 
     /// Writes the place of each row's highest score; of equals, the first.
     pub(crate) fn write_classes(&self, scores: &mut Matrix, out: &mut [u32]) {
-        let n_classes = scores.n_cols();
-        for (row, out) in out.iter_mut().enumerate() {
-            let scores = &mut scores.row_mut(row)[..n_classes];
-            self.0.iter().for_each(|&class| scores[class] = f32::NEG_INFINITY);
-            let higher = |best: (u32, f32), (class, &score)| {
-                if score > best.1 { (class, score) } else { best }
-            };
-            *out = (0..).zip(&*scores).fold((0, f32::NEG_INFINITY), higher).0;
+        #[inline(always)]
+        fn kernel<S: Simd>(simd: S, unseen: &[usize], scores: &mut Matrix, out: &mut [u32]) {
+            let n_classes = scores.n_cols();
+            for (row, out) in out.iter_mut().enumerate() {
+                let scores = scores.row_mut(row);
+                unseen.iter().for_each(|&class| scores[class] = f32::NEG_INFINITY);
+                *out = argmax(simd, scores, n_classes);
+            }
         }
+        vectorised!(kernel(&self.0, scores, out));
     }
 }

@@ -6,6 +6,8 @@ use std::ops::Range;
 pub(crate) use ml_core::simd::prelude::*;
 use ml_core::simd::{self, Level};
 
+const LANES: [f32; 16] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+
 /// Calls a kernel, whose first argument is the instruction set, on this processor's.
 macro_rules! vectorised {
     ($kernel:ident($($argument:expr),*)) => {
@@ -85,11 +87,9 @@ pub(crate) fn tanh<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     sigmoid(simd, x + x).mul_add(2.0, -1.0)
 }
 
-/// Turns the first `len` scores into probabilities times `scale` and the rest into zeros, and
-/// returns the logarithm of the sum of their exponentials.
+/// The highest of the first `len` scores. The rest become minus infinity.
 #[inline(always)]
-pub(crate) fn softmax<S: Simd>(simd: S, scores: &mut [f32], len: usize, scale: f32) -> f32 {
-    const LANES: [f32; 16] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+fn highest<S: Simd>(simd: S, scores: &mut [f32], len: usize) -> f32 {
     let lowest = splat(simd, f32::NEG_INFINITY);
     let mut top = lowest;
     for at in starts(simd, scores.len()) {
@@ -98,7 +98,25 @@ pub(crate) fn softmax<S: Simd>(simd: S, scores: &mut [f32], len: usize, scale: f
         store(simd, scores, at, real);
         top = top.max(real);
     }
-    let (top, mut total) = (top.reduce_max(), splat(simd, 0.0));
+    top.reduce_max()
+}
+
+/// The place of the highest of the first `len` scores; of equals, the first.
+#[inline(always)]
+pub(crate) fn argmax<S: Simd>(simd: S, scores: &mut [f32], len: usize) -> u32 {
+    let (top, mut first) = (highest(simd, scores, len), splat(simd, (len - 1) as f32));
+    for at in starts(simd, scores.len()) {
+        let places = load(simd, &LANES, 0) + at as f32;
+        first = load(simd, scores, at).simd_eq(top).select(first.min(places), first);
+    }
+    first.reduce_min() as u32
+}
+
+/// Turns the first `len` scores into probabilities times `scale` and the rest into zeros, and
+/// returns the logarithm of the sum of their exponentials.
+#[inline(always)]
+pub(crate) fn softmax<S: Simd>(simd: S, scores: &mut [f32], len: usize, scale: f32) -> f32 {
+    let (top, mut total) = (highest(simd, scores, len), splat(simd, 0.0));
     for at in starts(simd, scores.len()) {
         let share = exp(simd, load(simd, scores, at) - top);
         store(simd, scores, at, share);

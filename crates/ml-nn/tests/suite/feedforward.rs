@@ -115,6 +115,15 @@ fn batches_that_lack_classes_keep_every_column() {
 }
 
 #[test]
+fn of_many_classes_the_likeliest_is_predicted() {
+    let (x, y) = (uniform::<4>(400, 0), Vec::from_iter((0..400).map(|row| row % 37)));
+    let model = MlpClassifier::new().epochs(1).fit(&x, &y).unwrap();
+    let likeliest = model.predict_proba(&x).unwrap().transpose();
+    let likeliest = Vec::from_iter(likeliest.as_slice().chunks(37).map(ml_core::math::argmax));
+    assert!(model.predict(&x).unwrap() == likeliest && likeliest.iter().any(|&class| class > 16));
+}
+
+#[test]
 fn values_past_single_precision_still_give_probabilities() {
     let model = MlpClassifier::new().fit(&CORNERS, &[0, 0, 0, 1]).unwrap();
     let probabilities = model.predict_proba(&[[1e300, -1e300], [1e39, 1e39]]).unwrap();
