@@ -7,6 +7,7 @@ mod settings;
 mod tally;
 
 pub use inspect::{ColumnLikelihood, Explanation};
+pub use ml_core::{self, Classifier, Error, Features, Result};
 pub use model::{NaiveBayesClassifierModel, PartialFit};
 pub use settings::{Likelihood, NaiveBayesClassifier};
 

@@ -11,6 +11,7 @@ pub use hierarchy::{
     Agglomerative, Dendrogram, Division, Divisive, Gap, HierarchyModel, Linkage, Merge,
 };
 pub use kmeans::{Elbow, ElbowPoint, Init, KMeans, KMeansModel};
+pub use ml_core::{self, Error, Features, Fitted, Result};
 pub use ml_neighbors::Metric;
 
 #[cfg(doctest)]

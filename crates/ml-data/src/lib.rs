@@ -9,6 +9,7 @@ mod table;
 mod transform;
 
 pub use dates::DateOrder;
+pub use ml_core::{self, Error, Features, Fitted, Precision, Result};
 #[cfg(feature = "csv")]
 pub use read::{Batches, MAX_COLUMNS, Reader, baskets};
 pub use schema::{Field, Levels, Schema, Unseen, Value};

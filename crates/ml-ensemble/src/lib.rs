@@ -21,6 +21,7 @@ pub use bagging::{
 pub use committee::MemberView;
 pub use either::Either;
 pub use members::{FittedMember, Members};
+pub use ml_core::{self, Classifier, Error, Features, Fitted, Result};
 pub use stacking::{
     StackingClassifier, StackingClassifierModel, StackingRegressor, StackingRegressorModel,
 };

@@ -18,6 +18,7 @@ pub use metrics::{
     precision_recall_curve, purity, rmse, roc_auc, roc_auc_multiclass, roc_curve,
 };
 pub use ml_core::scores::{accuracy, r2};
+pub use ml_core::{self, Error, Features, Result};
 pub use scoring::{Metric, Predicted, Scores, Truth};
 pub use validation::{
     Candidate, Changes, Choices, CrossValidation, Experiment, Folds, Found, LearningPoint, Search,

@@ -11,6 +11,7 @@ pub use decomposition::{DecompositionModel, Pca, Svd, TruncatedSvd};
 pub use logistic::{
     LogisticClassifier, LogisticClassifierModel, OddsRatio, Penalty, Separation, WaldTests,
 };
+pub use ml_core::{self, ClassWeight, Classifier, Error, Features, Fitted, Result};
 pub use ols::{
     Assumption, Coefficient, Diagnostics, Eliminated, Influence, Interval, OlsRegressor,
     OlsRegressorModel, Statistic, Summary, Vif,

@@ -14,6 +14,7 @@ pub use distance::{Distance, Metric};
 pub use index::{NeighborIndex, RowIndex};
 pub use knn::{KnnClassifier, KnnClassifierModel, KnnRegressor, KnnRegressorModel, Weights};
 pub use lof::{LocalOutlierFactor, LocalOutlierFactorModel};
+pub use ml_core::{self, Classifier, Error, Features, Fitted, Result};
 pub use neighbors::{Neighbor, Neighbors};
 pub use search::{Algorithm, NeighborSearch};
 pub use tree::leaves::{Leaves, Meeting};

@@ -23,6 +23,7 @@ mod vocabulary;
 pub use english::ENGLISH_CREDITS;
 pub use entities::{Entity, EntityScores, Recognizer, dates};
 pub use lemmas::Lemmatizer;
+pub use ml_core::{self, Error, Result};
 pub use ngrams::{char_ngrams, ngrams};
 pub use normalize::Normalizer;
 pub use rules::{Fired, Rule, Rules};

@@ -18,6 +18,7 @@ pub use feedforward::{
     MlpClassifierModel, MlpRegressor, MlpRegressorModel,
 };
 pub use layers::Activation;
+pub use ml_core::{self, ClassWeight, Classifier, Error, Features, Fitted, Result};
 pub use perceptron::{PerceptronClassifier, PerceptronClassifierModel};
 pub use seq2seq::{Hypothesis, MAX_SEQUENCE, Seq2Seq, Seq2SeqModel};
 pub use text_cnn::{MAX_TOKENS, TextCnnClassifier, TextCnnClassifierModel, token_rows};

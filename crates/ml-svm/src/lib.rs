@@ -19,6 +19,7 @@ pub use linear::{
     HingeLoss, LinearSvmClassifier, LinearSvmClassifierModel, LinearSvmRegressor,
     LinearSvmRegressorModel, TubeLoss,
 };
+pub use ml_core::{self, ClassWeight, Classifier, Error, Features, Fitted, Result};
 pub use one_class::{OneClassSvm, OneClassSvmModel};
 pub use regressor::{SvmRegressor, SvmRegressorModel};
 
