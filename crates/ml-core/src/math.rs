@@ -12,6 +12,11 @@ pub fn argmax(values: &[f64]) -> usize {
     best.0
 }
 
+/// Whether no value is NaN or infinite.
+pub fn all_finite<T: crate::Real>(values: &[T]) -> bool {
+    !crate::input::any_refused(values, false)
+}
+
 /// `1 / (1 + exp(-score))`, accurate in both tails.
 #[inline]
 pub fn sigmoid(score: f64) -> f64 {

@@ -133,7 +133,7 @@ impl Expansion {
     /// Writes each machine's decision value, row after row.
     pub(crate) fn write_decisions(&self, x: Features<'_>, out: &mut [f64]) {
         if let Some(planes) = &self.planes {
-            return planes.write(x, |value| value, out);
+            return planes.write_plain(x, out);
         }
         let (width, run) = (self.machines.len().max(1), self.block_rows());
         let write =

@@ -4,8 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use ml_core::tile::{self, Affine, Lanes, Pairing};
-use ml_core::{Dense, Features, Real, Storage, math, scratch, simd, with_values};
-use rayon::prelude::*;
+use ml_core::{Dense, Features, Real, Storage, blocks, math, scratch, simd, with_values};
 use serde::{Deserialize, Serialize};
 
 use super::packed::{Packed, square};
@@ -76,7 +75,7 @@ impl Centres {
 
     /// The nearest centre of each row, on all threads.
     pub(super) fn labels(&self, x: Features<'_>) -> Vec<i32> {
-        self.by_blocks(x, |_, block, out| self.write_labels(block, out))
+        self.by_blocks(x, |_, block, out| _ = self.write_labels(block, out))
     }
 
     /// The squared distance from each row to the centre of its label, on all threads.
@@ -100,7 +99,7 @@ impl Centres {
             self.write_own_squares(block, &labels[rows], &mut squares);
             squares.iter().enumerate().map(|(row, square)| block.weight(row) * square).sum()
         };
-        ml_core::blocks::reduce(x.n_rows(), 4 * self.block_rows(x), partial, |a: f64, b| a + b)
+        blocks::reduce(x.n_rows(), 4 * self.block_rows(x), partial, |a: f64, b| a + b)
     }
 
     fn by_blocks<U: Clone + Default + Send>(
@@ -108,26 +107,31 @@ impl Centres {
         x: Features<'_>,
         write: impl Fn(usize, Features<'_>, &mut [U]) + Sync,
     ) -> Vec<U> {
-        let (mut out, len) = (vec![U::default(); x.n_rows()], self.block_rows(x));
-        out.par_chunks_mut(len).enumerate().for_each(|(block, out)| {
-            write(block * len, x.rows(block * len..block * len + out.len()), out);
+        let mut out = vec![U::default(); x.n_rows()];
+        blocks::share(&mut out, self.block_rows(x), &|start, out| {
+            write(start, x.rows(start..start + out.len()), out);
         });
         out
     }
 
-    /// Writes the nearest centre of each row of a block; of equals, the first.
-    pub(super) fn write_labels(&self, x: Features<'_>, out: &mut [i32]) {
+    /// Writes the nearest centre of each row of a block; of equals, the first. Returns true if
+    /// each has a clear lead, which proves that its values are finite.
+    pub(super) fn write_labels(&self, x: Features<'_>, out: &mut [i32]) -> bool {
         by_storage!(
             self,
             x,
             |rows, packed| {
                 let mut leads = scratch::zeros(out.len());
-                rows.with_row_major(|rows| packed.scan(rows, out, &mut leads))
+                rows.with_row_major(|rows| packed.scan(rows, out, &mut leads));
+                leads.iter().fold(true, |clear, &lead| clear & (lead > 0.0))
             },
-            self.for_each_sparse_row(x, |row, squares| {
-                squares.iter_mut().for_each(|square| *square = -*square);
-                out[row] = math::argmax(squares) as i32;
-            })
+            {
+                self.for_each_sparse_row(x, |row, squares| {
+                    squares.iter_mut().for_each(|square| *square = -*square);
+                    out[row] = math::argmax(squares) as i32;
+                });
+                false
+            }
         )
     }
 

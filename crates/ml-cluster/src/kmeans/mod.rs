@@ -17,11 +17,10 @@ pub(crate) use centres::{Centres, sparse_norm};
 pub use elbow::{Elbow, ElbowPoint};
 use ml_core::settings::{at_least, between, not_negative};
 use ml_core::{
-    Accepts, Context, Estimator, FeatureMatrix, Features, Moments, Result, ensure, seed,
+    Accepts, Context, Estimator, FeatureMatrix, Features, Moments, Result, blocks, ensure, seed,
     with_values,
 };
 pub use model::KMeansModel;
-use rayon::prelude::*;
 pub use start::Init;
 pub(crate) use sums::Sums;
 
@@ -32,6 +31,8 @@ const ACCEPTS: Accepts = Accepts { sparse: true, weights: true, ..Accepts::PLAIN
 const MAX_CLUSTERS: usize = 1 << 24;
 /// The most values in all the centres together.
 const MAX_CENTRE_VALUES: usize = 1 << 28;
+/// Up to this many values and distances, a step is not worth a second thread.
+const TINY: usize = 1 << 14;
 
 ml_core::settings! {
     /// K-means: centres that minimise the squared distances from each row to its nearest.
@@ -80,9 +81,13 @@ impl KMeans {
                 None => lloyd::full(x, centres, self.max_iter, least_step, context),
             }
         };
+        // On a thread of the pool, each parallel step starts without waking one. Tiny data has none.
+        let in_pool = |work: &(dyn Fn() -> Result<Run> + Sync)| match x.n_rows() * k + x.n_stored() {
+            ..=TINY => work(),
+            _ => rayon::scope(|_| work()),
+        };
         if n_starts == 1 {
-            // On a thread of the pool, each parallel step starts without waking one.
-            return rayon::scope(|_| run(0, context));
+            return in_pool(&|| run(0, context));
         }
         let stage = context.stage("starts", n_starts);
         let counted = |start| {
@@ -90,10 +95,16 @@ impl KMeans {
             stage.advance(1).map(|()| run)
         };
         // Large starts fill the threads by themselves, and side by side would multiply the memory.
-        let together = if x.n_stored() > 1 << 18 { n_starts } else { 1 };
-        let runs = (0..n_starts).into_par_iter().with_min_len(together).map(counted);
-        let best = runs.try_reduce_with(|a, b| Ok(if b.inertia < a.inertia { b } else { a }));
-        best.expect("there is a start")
+        let n_groups = if x.n_stored() > 1 << 18 { 1 } else { rayon::current_num_threads() };
+        let per_group = n_starts.div_ceil(n_groups);
+        in_pool(&|| {
+            let mut bests = Vec::from_iter((0..n_starts.div_ceil(per_group)).map(|_| None));
+            blocks::share(&mut bests, 1, &|group, best| {
+                let starts = (group * per_group..n_starts).take(per_group);
+                best[0] = Some(best_of(starts.map(counted)));
+            });
+            best_of(bests.into_iter().flatten())
+        })
     }
 
     fn given_count(&self) -> Option<usize> {
@@ -164,6 +175,12 @@ impl Estimator for KMeans {
         }
         Ok(model)
     }
+}
+
+/// The first run of least inertia, or the first error.
+fn best_of(mut runs: impl Iterator<Item = Result<Run>>) -> Result<Run> {
+    let first = runs.next().expect("there is a start")?;
+    runs.try_fold(first, |best, run| run.map(|run| if run.inertia < best.inertia { run } else { best }))
 }
 
 /// A copy of the rows that have weight, stored one after another, unless `x` is that already.

@@ -92,7 +92,10 @@ impl KMeansModel {
     }
 
     fn labels_into(&self, x: Features<'_>, out: &mut [i32]) -> Result<()> {
-        self.map_blocks(x, 1, out, |block, out| self.write_labels(block, out))
+        if x.is_sparse() {
+            return self.map_blocks(x, 1, out, |block, out| self.write_labels(block, out));
+        }
+        self.map_unchecked_blocks(x, 1, out, |block, out| self.centres.write_labels(block, out))
     }
 }
 

@@ -137,7 +137,7 @@ fn is_refused<T: Real>(value: T, missing_is_fine: bool) -> bool {
     !value.is_finite() & !(missing_is_fine & value.is_nan())
 }
 
-fn any_refused<T: Real>(values: &[T], missing_is_fine: bool) -> bool {
+pub(crate) fn any_refused<T: Real>(values: &[T], missing_is_fine: bool) -> bool {
     simd::dispatch!(simd::level(), _ => {
         let mut any = false;
         for &value in values {

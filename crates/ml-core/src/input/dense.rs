@@ -7,6 +7,7 @@ use std::ops::Range;
 use nalgebra::{Dim, Matrix, MatrixView, RawStorage};
 
 use super::Real;
+use crate::scratch::{self, Scratch};
 
 /// Borrowed dense values.
 ///
@@ -144,11 +145,23 @@ impl<'a, T: Real> Dense<'a, T> {
         read(match self.as_row_major() {
             Some(values) => values,
             None => {
-                copy = crate::scratch::zeros(self.n_rows * self.n_cols);
+                copy = scratch::zeros(self.n_rows * self.n_cols);
                 self.copy_to(&mut copy);
                 &copy
             }
         })
+    }
+
+    /// The same values with no gaps within a row, in `copy` only if they have any.
+    #[inline(always)]
+    #[must_use]
+    pub fn gapless(self, copy: &'a mut Option<Scratch<T>>) -> Self {
+        if self.n_rows == 0 || self.as_row(0).is_some() {
+            return self;
+        }
+        let copy = copy.insert(scratch::zeros(self.n_rows * self.n_cols));
+        self.copy_to(copy);
+        Self::from_rows(copy, self.n_rows, self.n_cols)
     }
 
     /// Copies all the values to `out`, row after row, in its precision.

@@ -9,6 +9,7 @@ mod real;
 mod sparse;
 mod stored;
 
+pub(crate) use check::any_refused;
 pub use check::{Accepts, MAX_CATEGORIES, check_weights};
 pub use dense::Dense;
 pub use features::{Features, Storage};

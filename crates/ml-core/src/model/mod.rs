@@ -43,9 +43,15 @@ pub trait Predictor: Model {
     /// Once warm it allocates nothing for one row; [`scratch`] lends buffers.
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]);
 
+    /// Whether NaN or infinity in a row always shows in its outputs, and does no other harm. Only a
+    /// block whose outputs are not all finite is then checked, so the others are read once.
+    fn shows_bad_values(&self) -> bool {
+        false
+    }
+
     /// Checks `x` and writes its outputs, row after row.
     fn outputs_into(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
-        self.map_blocks(x, self.n_outputs(), out, |block, out| self.write_outputs(block, out))
+        map_outputs(self, x, self.n_outputs(), out, |block, out| self.write_outputs(block, out))
     }
 
     /// Checks `x` and returns its outputs, row after row.
@@ -65,13 +71,47 @@ pub trait Predictor: Model {
         write: impl Fn(Features<'_>, &mut [T]) + Sync,
     ) -> Result<()> {
         batch::check_shape(x, self.n_features(), self.accepts())?;
-        batch::run(x, self.accepts(), self.block_rows(x), width, out, &write)
+        batch::run(x, self.accepts(), self.block_rows(x), width, out, &|block, out, check| {
+            check().map(|()| write(block, out))
+        })
+    }
+
+    /// As [`map_blocks`](Self::map_blocks), but `write` takes blocks whose values are unchecked, and
+    /// returns true if its results prove them all finite. The other blocks are checked afterwards.
+    fn map_unchecked_blocks<T: Send>(
+        &self,
+        x: Features<'_>,
+        width: usize,
+        out: &mut [T],
+        write: impl Fn(Features<'_>, &mut [T]) -> bool + Sync,
+    ) -> Result<()> {
+        batch::check_shape(x, self.n_features(), self.accepts())?;
+        batch::run(x, self.accepts(), self.block_rows(x), width, out, &|block, out, check| {
+            if write(block, out) { Ok(()) } else { check() }
+        })
     }
 
     /// Refuses rows that the model cannot take, for methods that do not work block by block.
     fn check_input(&self, x: Features<'_>) -> Result<()> {
         self.map_blocks(x, 1, &mut vec![(); x.n_rows()], |_, _| {})
     }
+}
+
+/// Maps blocks to numbers, and checks them as late as the model allows.
+fn map_outputs<T: Real>(
+    model: &(impl Predictor + ?Sized),
+    x: Features<'_>,
+    width: usize,
+    out: &mut [T],
+    write: impl Fn(Features<'_>, &mut [T]) + Sync,
+) -> Result<()> {
+    if !model.shows_bad_values() {
+        return model.map_blocks(x, width, out, write);
+    }
+    model.map_unchecked_blocks(x, width, out, |block, out| {
+        write(block, out);
+        math::all_finite(out)
+    })
 }
 
 /// A predictor whose one output estimates a number.
@@ -147,11 +187,11 @@ pub trait Transformer: Predictor {
     ) -> Result<FeatureMatrix> {
         if x.precision() == Precision::F64 {
             let mut values = vec![0.0; x.n_rows() * width];
-            self.map_blocks(x, width, &mut values, write)?;
+            map_outputs(self, x, width, &mut values, write)?;
             return FeatureMatrix::row_major(values, x.n_rows(), width);
         }
         let mut values = vec![0.0; x.n_rows() * width];
-        self.map_blocks(x, width, &mut values, |block, out| {
+        map_outputs(self, x, width, &mut values, |block, out| {
             let mut wide = scratch::zeros(out.len());
             write(block, &mut wide);
             out.iter_mut().zip(wide.iter()).for_each(|(out, &value)| *out = f32::from_f64(value));

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Pairing, Panels, dot, sweep};
+use super::{Pairing, Panels, add_times, sweep};
 use crate::simd::{Simd, SimdBase, f64x8};
 use crate::{Csr, Dense, Features, Real, Result, ensure, file, scratch, simd, with_values};
 
@@ -43,6 +43,13 @@ impl Affine {
         file::check_len("weights", self.weights.len(), n_cols.saturating_mul(n_outputs))
     }
 
+    /// Writes the outputs of each row of `x`.
+    pub fn write_plain(&self, x: Features<'_>, out: &mut [f64]) {
+        let [intercept] = self.intercepts[..] else { return self.write(x, |value| value, out) };
+        out.fill(intercept);
+        add_times(x, &[], &self.weights, out);
+    }
+
     /// Writes the outputs of each row of `x`, with its values passed through `read`, which must
     /// leave zero as it is.
     pub fn write(&self, x: Features<'_>, read: impl Fn(f64) -> f64, out: &mut [f64]) {
@@ -71,12 +78,8 @@ impl Affine {
 
     fn write_rows(&self, rows: &[f64], n_cols: usize, out: &mut [f64]) {
         let width = self.intercepts.len();
-        if let [intercept] = self.intercepts[..] {
-            return simd::dispatch!(simd::level(), simd => {
-                for (out, row) in out.iter_mut().zip(rows.chunks_exact(n_cols)) {
-                    *out = dot(simd, row, &self.weights) + intercept;
-                }
-            });
+        if width == 1 {
+            return self.write_plain(Dense::from_rows(rows, out.len(), n_cols).into(), out);
         }
         let panels = self.panels.get_or_init(|| {
             let by_output = Dense::from_rows(&self.weights, n_cols, width).transpose();
@@ -93,14 +96,6 @@ impl Affine {
     }
 
     fn write_sparse<T: Real>(&self, x: Csr<'_, T>, read: impl Fn(f64) -> f64, out: &mut [f64]) {
-        if let [intercept] = self.intercepts[..] {
-            for (row, out) in out.iter_mut().enumerate() {
-                let mut sum = intercept;
-                x.for_each_in_row(row, |col, v| sum += self.weights[col] * read(v.to_f64()));
-                *out = sum;
-            }
-            return;
-        }
         simd::dispatch!(simd::level(), simd => {
             for (row, out) in out.chunks_exact_mut(self.intercepts.len()).enumerate() {
                 for (part, out) in out.chunks_mut(32).enumerate() {

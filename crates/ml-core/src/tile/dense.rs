@@ -34,14 +34,7 @@ impl<T: Lanes> Panels<T> {
     pub fn pack(rows: &[T], n_cols: usize) -> Self {
         let n_rows = rows.len() / n_cols;
         let mut values = scratch::zeros(n_rows.next_multiple_of(T::LINE) * n_cols);
-        let panel_len = T::LINE * n_cols;
-        for (panel, rows) in values.chunks_exact_mut(panel_len).zip(rows.chunks(panel_len)) {
-            for (lane, row) in rows.chunks_exact(n_cols).enumerate() {
-                for (line, &value) in panel.chunks_exact_mut(T::LINE).zip(row) {
-                    line[lane] = value;
-                }
-            }
-        }
+        T::transpose(simd::level(), rows, n_cols, &mut values);
         Self { values, n_rows, n_cols }
     }
 
@@ -53,6 +46,52 @@ impl<T: Lanes> Panels<T> {
     /// The length of a row of a tile: a value for each packed row, then padding to a cache line.
     pub fn stride(&self) -> usize {
         self.n_rows.next_multiple_of(T::LINE)
+    }
+}
+
+#[inline(always)]
+pub(super) fn transpose_on<S: Simd, T: Lanes>(simd: S, rows: &[T], n_cols: usize, out: &mut [T]) {
+    let (lanes, panel_len) = (<T::Vector<S>>::LEN, T::LINE * n_cols);
+    for (at, panel) in out.chunks_exact_mut(panel_len).enumerate() {
+        let rows = &rows[at * panel_len..];
+        // The last square of a row reads on into the next row, and drops what it finds there.
+        if 4 * n_cols > lanes && rows.len() >= panel_len - n_cols + n_cols.next_multiple_of(lanes) {
+            for (square, lines) in panel.chunks_mut(lanes * T::LINE).enumerate() {
+                for lane in (0..T::LINE).step_by(lanes) {
+                    let rows = &rows[lane * n_cols + square * lanes..];
+                    transpose_square(simd, rows, n_cols, &mut lines[lane..]);
+                }
+            }
+            continue;
+        }
+        for (lane, row) in rows.chunks_exact(n_cols).take(T::LINE).enumerate() {
+            for (line, &value) in panel.chunks_exact_mut(T::LINE).zip(row) {
+                line[lane] = value;
+            }
+        }
+    }
+}
+
+/// Turns a vector from each of as many rows into a vector in each line that `out` has.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+fn transpose_square<S: Simd, T: Lanes>(simd: S, rows: &[T], n_cols: usize, out: &mut [T]) {
+    let (lanes, half) = (<T::Vector<S>>::LEN, <T::Vector<S>>::LEN / 2);
+    let mut square = [<T::Vector<S>>::splat(simd, T::ZERO); 16];
+    for row in 0..lanes {
+        square[row] = <T::Vector<S>>::from_slice(simd, &rows[row * n_cols..][..lanes]);
+    }
+    // Each perfect shuffle moves one bit of a cell's row number into its lane number.
+    for _ in 0..lanes.ilog2() {
+        let before = square;
+        for row in 0..half {
+            (square[2 * row], square[2 * row + 1]) = before[row].interleave(before[row + half]);
+        }
+    }
+    for col in 0..lanes {
+        if let Some(line) = out.get_mut(col * T::LINE..col * T::LINE + lanes) {
+            square[col].store_slice(line);
+        }
     }
 }
 

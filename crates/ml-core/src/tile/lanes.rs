@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::dense::{Pairing, Panels, fill_on};
+use super::dense::{Pairing, Panels, fill_on, transpose_on};
 use crate::Real;
 use crate::simd::{self, Level, Simd, SimdBase, SimdFloat, SimdFloatElement, f32x16, f64x8};
 
@@ -10,6 +10,8 @@ use crate::simd::{self, Level, Simd, SimdBase, SimdFloat, SimdFloatElement, f32x
 pub trait Lanes: Real + SimdFloatElement {
     /// The values in a cache line.
     const LINE: usize = 64 / size_of::<Self>();
+    /// Sixteen zeros and then sixteen ones, of which a window keeps the last lanes of a vector.
+    const STEP: &[Self; 32];
     /// A cache line in memory.
     type Array: Pod;
     /// A cache line in registers, however many that takes.
@@ -22,11 +24,19 @@ pub trait Lanes: Real + SimdFloatElement {
 
     /// [`fill`](super::fill) on a given instruction set. It is compiled here, once.
     fn fill(level: Level, pairing: Pairing, left: &[Self], right: &Panels<Self>, out: &mut [Self]);
+
+    /// Writes rows of `n_cols` values to their [`Panels`]. It is compiled here, once.
+    fn transpose(level: Level, rows: &[Self], n_cols: usize, panels: &mut [Self]);
 }
 
 macro_rules! lanes {
     ($float:ty, $line:ident, $vector:ident, $exp:ident) => {
         impl Lanes for $float {
+            const STEP: &[Self; 32] = &{
+                let mut step = [0.0; 32];
+                step.split_at_mut(16).1.copy_from_slice(&[1.0; 16]);
+                step
+            };
             type Array = [$float; 64 / size_of::<$float>()];
             type Line<S: Simd> = $line<S>;
             type Vector<S: Simd> = S::$vector;
@@ -45,6 +55,11 @@ macro_rules! lanes {
                 out: &mut [Self],
             ) {
                 simd::dispatch!(level, simd => fill_on(simd, pairing, left, right, out))
+            }
+
+            #[inline(never)]
+            fn transpose(level: Level, rows: &[Self], n_cols: usize, panels: &mut [Self]) {
+                simd::dispatch!(level, simd => transpose_on(simd, rows, n_cols, panels))
             }
         }
     };

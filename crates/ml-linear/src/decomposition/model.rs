@@ -3,13 +3,13 @@
 use ml_core::linalg::{product, transposed};
 use ml_core::nalgebra::DMatrixView;
 use ml_core::{
-    Accepts, Dense, FeatureMatrix, Features, Model, Precision, Predictor, Real, Result, Saved,
-    Transformer, ensure, file, scratch,
+    Accepts, Dense, FeatureMatrix, Features, Model, Precision, Predictor, Result, Saved,
+    Transformer, ensure, file,
 };
 use serde::{Deserialize, Serialize};
 
 use super::routes::Found;
-use crate::passes::{LinearMap, all_sound, block_rows, is_large_and_plain, total_weight};
+use crate::passes::{LinearMap, block_rows, total_weight};
 
 /// A fitted [`Pca`](super::Pca) or [`TruncatedSvd`](super::TruncatedSvd).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -96,19 +96,6 @@ impl DecompositionModel {
     pub fn inverse_transform<'a>(&self, scores: impl Into<Features<'a>>) -> Result<FeatureMatrix> {
         Inverse(self).transformed(scores.into())
     }
-
-    /// The scores of rows that nobody has checked; `None` if a bad value shows in them.
-    fn unscanned<T: Real>(&self, x: Features<'_>) -> Option<FeatureMatrix> {
-        let width = self.n_outputs();
-        let write = |block: Features<'_>, out: &mut [T]| {
-            let mut scores = scratch::zeros(out.len());
-            self.write_outputs(block, &mut scores);
-            out.iter_mut().zip(&*scores).for_each(|(out, &score)| *out = T::from_f64(score));
-        };
-        let mut scores = vec![T::ZERO; x.n_rows() * width];
-        let sound = all_sound(x, width, &mut scores, &write, |score| score.is_finite());
-        FeatureMatrix::row_major(scores, x.n_rows(), width).ok().filter(|_| sound)
-    }
 }
 
 impl Model for DecompositionModel {
@@ -134,6 +121,10 @@ impl Predictor for DecompositionModel {
         block_rows(x)
     }
 
+    fn shows_bad_values(&self) -> bool {
+        true
+    }
+
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {
         self.map.write(x, out);
         if let Some(scales) = &self.whitening {
@@ -142,17 +133,7 @@ impl Predictor for DecompositionModel {
     }
 }
 
-impl Transformer for DecompositionModel {
-    fn transformed_values(&self, x: Features<'_>) -> Result<FeatureMatrix> {
-        let unscanned = match x.precision() {
-            _ if !is_large_and_plain(x) || x.n_cols() != self.n_features() => None,
-            Precision::F32 => self.unscanned::<f32>(x),
-            Precision::F64 => self.unscanned::<f64>(x),
-        };
-        let write = |block: Features<'_>, out: &mut [f64]| self.write_outputs(block, out);
-        unscanned.map_or_else(|| self.dense_outputs(x, self.n_outputs(), write), Ok)
-    }
-}
+impl Transformer for DecompositionModel {}
 
 impl Saved for DecompositionModel {
     const KIND: &'static str = "decomposition";

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Separation;
 use super::wald::Inference;
-use crate::passes::{LinearMap, all_sound, block_rows, check_finite, is_large_and_plain};
+use crate::passes::{LinearMap, block_rows};
 
 /// A fitted [`LogisticClassifier`](super::LogisticClassifier).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,14 +60,11 @@ impl LogisticClassifierModel {
         self.present_classes().count() - self.map.offsets.len()
     }
 
-    /// Writes the class of each row; all of them get `overflow` if that is not 0 and a score is not finite.
-    fn write_classes_or(&self, overflow: u32, x: Features<'_>, out: &mut [u32]) {
+    /// Writes the class of each row, and returns whether all the scores were finite.
+    fn classify(&self, x: Features<'_>, out: &mut [u32]) -> bool {
         let (width, first) = (self.map.offsets.len(), self.n_references());
         let mut scores = scratch::zeros(x.n_rows() * width);
         self.map.write(x, &mut scores);
-        if overflow != 0 && check_finite(&*scores).is_err() {
-            return out.fill(overflow);
-        }
         for (out, scores) in out.iter_mut().zip(scores.chunks_exact(width)) {
             let best = if width == 1 { 0 } else { math::argmax(scores) };
             *out = (best + first) as u32 * u32::from(first == 0 || scores[best] > 0.0);
@@ -76,6 +73,7 @@ impl LogisticClassifierModel {
             let class = |place: u32| self.present_classes().nth(place as usize).unwrap_or(0) as u32;
             out.iter_mut().for_each(|place| *place = class(*place));
         }
+        math::all_finite(&scores)
     }
 }
 
@@ -124,18 +122,11 @@ impl Predictor for LogisticClassifierModel {
 
 impl ClassModel for LogisticClassifierModel {
     fn write_classes(&self, x: Features<'_>, out: &mut [u32]) {
-        self.write_classes_or(0, x, out);
+        self.classify(x, out);
     }
 
     fn classes_into(&self, x: Features<'_>, out: &mut [u32]) -> Result<()> {
-        // A bad value shows in its row's scores, so large input needs no pass of its own.
-        let marking =
-            |block: Features<'_>, out: &mut [u32]| self.write_classes_or(u32::MAX, block, out);
-        let is_unscanned = is_large_and_plain(x) && x.n_cols() == self.n_features();
-        if is_unscanned && all_sound(x, 1, out, &marking, |&class| class != u32::MAX) {
-            return Ok(());
-        }
-        self.map_blocks(x, 1, out, |block, out| self.write_classes(block, out))
+        self.map_unchecked_blocks(x, 1, out, |block, out| self.classify(block, out))
     }
 }
 

@@ -25,7 +25,7 @@ pub use summary::{Coefficient, Eliminated, Summary};
 pub use verdicts::Assumption;
 use wide::Wide;
 
-use crate::passes::{LinearMap, block_rows, check_finite, predict_unscanned, train_unscanned};
+use crate::passes::{LinearMap, block_rows, check_finite, train_unscanned};
 
 const ACCEPTS: Accepts = Accepts { categorical: true, ..crate::ACCEPTS };
 
@@ -198,11 +198,8 @@ impl Predictor for OlsRegressorModel {
         block_rows(x)
     }
 
-    fn outputs_into(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
-        match self.design.is_plain() {
-            true => predict_unscanned(self, x, out),
-            false => self.map_blocks(x, 1, out, |block, out| self.write_outputs(block, out)),
-        }
+    fn shows_bad_values(&self) -> bool {
+        self.design.is_plain()
     }
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {

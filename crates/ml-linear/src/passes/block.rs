@@ -61,7 +61,7 @@ fn pack_dense<T: Real, U: Real>(
                 let at = at.min(first + shift.len() - 1);
                 let col = columns.map_or(at, |columns| columns[at]);
                 *line =
-                    gapless(x.transpose().rows(col..col + 1), copy).as_row(0).unwrap_or_default();
+                    x.transpose().rows(col..col + 1).gapless(copy).as_row(0).unwrap_or_default();
             }
             for (row, out) in out.chunks_mut(stride).take(x.n_rows()).enumerate() {
                 let values = lines.map(|line| convert(line[row]));
@@ -110,18 +110,4 @@ fn shift_run<T: Real, U: Real>(values: &[T], shift: &[U], out: &mut [U], at: usi
         run[i] = U::from_f64(values[i].to_f64()) - shift[i];
     }
     out[at..at + RUN].copy_from_slice(&run);
-}
-
-/// The lines of a matrix, copied only if they have gaps.
-#[inline(always)]
-pub(super) fn gapless<'a, T: Real>(
-    x: Dense<'a, T>,
-    copy: &'a mut Option<scratch::Scratch<T>>,
-) -> Dense<'a, T> {
-    if x.n_rows() == 0 || x.as_row(0).is_some() {
-        return x;
-    }
-    let copy = copy.insert(scratch::zeros(x.n_rows() * x.n_cols()));
-    x.copy_to(copy);
-    Dense::from_rows(copy, x.n_rows(), x.n_cols())
 }

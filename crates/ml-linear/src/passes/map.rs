@@ -1,14 +1,22 @@
 //! The function `(x - centre) * weights + offsets`, which is how every model here predicts.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use ml_core::linalg::{add_product, padded};
+use ml_core::scratch::Scratch;
+use ml_core::tile::{Lanes, add_row_products, add_times};
 use ml_core::{Dense, Features, Precision, Real, Result, ensure, file, scratch, simd, with_values};
 use serde::{Deserialize, Serialize};
 
 use super::block::pack;
-use super::kernels::{add_chosen_rows, add_times};
+use super::sparse::add_chosen_rows;
+
+/// From this many bytes, a row repays the sum across lanes that ends a product along it.
+const LONG_ROW: usize = 2048;
+/// Up to this many outputs, that product beats one that packs the rows and pads the outputs.
+const FEW_OUTPUTS: usize = 60;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LinearMap<'a> {
@@ -19,19 +27,25 @@ pub(crate) struct LinearMap<'a> {
     pub(crate) weights: Cow<'a, [f64]>,
     pub(crate) offsets: Vec<f64>,
     #[serde(skip)]
-    single: OnceLock<Packed<f32>>,
+    single: OnceLock<Arc<Packed<f32>>>,
     #[serde(skip)]
-    double: OnceLock<Packed<f64>>,
+    double: OnceLock<Arc<Packed<f64>>>,
     #[serde(skip)]
     uncentred_offsets: OnceLock<Vec<f64>>,
 }
 
 /// The map as the product kernel wants it. The offsets make up for the rounding of the centre.
-#[derive(Clone, Debug)]
 struct Packed<U> {
-    shift: Vec<U>,
-    weights: Vec<U>,
+    shift: Scratch<U>,
+    /// A padded row for each output if products run along the rows, and otherwise for each input.
+    weights: Scratch<U>,
     offsets: Vec<f64>,
+}
+
+impl<U> fmt::Debug for Packed<U> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Packed").finish_non_exhaustive()
+    }
 }
 
 impl PartialEq for LinearMap<'_> {
@@ -83,15 +97,15 @@ impl<'a> LinearMap<'a> {
     /// Overwrites `out` with the outputs of a block, row after row.
     pub(crate) fn write(&self, x: Features<'_>, out: &mut [f64]) {
         let width = self.offsets.len();
+        if width == 1 {
+            out.fill(if x.is_sparse() { self.uncentred_offsets()[0] } else { self.offsets[0] });
+            return add_times(x, &self.centre, &self.weights, out);
+        }
         with_values!(
             x,
             |dense| match x.precision() {
-                _ if width == 1 => {
-                    out.fill(self.offsets[0]);
-                    add_times(dense, &self.centre, &self.weights, out);
-                }
-                Precision::F32 if !self.centre.is_empty() => self.multiply(&self.single, x, out),
-                _ => self.multiply(&self.double, x, out),
+                Precision::F32 if !self.centre.is_empty() => self.multiply(&self.single, dense, out),
+                _ => self.multiply(&self.double, dense, out),
             },
             |sparse| {
                 let offsets = self.uncentred_offsets();
@@ -107,8 +121,44 @@ impl<'a> LinearMap<'a> {
         );
     }
 
-    fn multiply<U: Real>(&self, packed: &OnceLock<Packed<U>>, x: Features<'_>, out: &mut [f64]) {
-        let Packed { shift, weights, offsets } = packed.get_or_init(|| self.packed());
+    fn runs_along_rows<U>(&self) -> bool {
+        self.n_inputs() * size_of::<U>() >= LONG_ROW && self.offsets.len() <= FEW_OUTPUTS
+    }
+
+    fn multiply<T: Real, U: Lanes>(
+        &self,
+        packed: &OnceLock<Arc<Packed<U>>>,
+        x: Dense<'_, T>,
+        out: &mut [f64],
+    ) {
+        let packed = packed.get_or_init(|| Arc::new(self.packed()));
+        if !self.runs_along_rows::<U>() {
+            return packed.multiply(x.into(), out);
+        }
+        let Packed { shift, weights, offsets } = &**packed;
+        out.chunks_exact_mut(offsets.len()).for_each(|out| out.copy_from_slice(offsets));
+        let weights = Dense::from_rows(weights, offsets.len(), padded::<U>(shift.len()));
+        add_row_products(x, shift, weights, out);
+    }
+
+    fn packed<U: Real>(&self) -> Packed<U> {
+        let (n_inputs, width) = (self.n_inputs(), self.offsets.len());
+        let mut shift = scratch::zeros(n_inputs);
+        shift.iter_mut().zip(&*self.centre).for_each(|(out, &centre)| *out = U::from_f64(centre));
+        let given = Dense::from_rows(&self.weights, n_inputs, width);
+        let given = if self.runs_along_rows::<U>() { given.transpose() } else { given };
+        let stride = padded::<U>(given.n_cols());
+        let mut weights = scratch::zeros(given.n_rows() * stride);
+        for (row, out) in weights.chunks_exact_mut(stride).enumerate() {
+            given.for_each_in_row(row, |col, weight| out[col] = U::from_f64(weight));
+        }
+        Packed { offsets: self.offsets_from(|input| shift[input].to_f64()), shift, weights }
+    }
+}
+
+impl<U: Real> Packed<U> {
+    fn multiply(&self, x: Features<'_>, out: &mut [f64]) {
+        let Self { shift, weights, offsets } = self;
         // Few enough rows to stay in the first cache.
         let tall = ((24 << 10) / size_of_val(&shift[..]).max(1))
             .max(1)
@@ -132,16 +182,5 @@ impl<'a> LinearMap<'a> {
                 *out = sum.to_f64() + offset;
             }
         }
-    }
-
-    fn packed<U: Real>(&self) -> Packed<U> {
-        let (width, stride) = (self.offsets.len(), padded::<U>(self.offsets.len()));
-        let mut shift: Vec<U> = self.centre.iter().map(|&centre| U::from_f64(centre)).collect();
-        shift.resize(self.n_inputs(), U::ZERO);
-        let mut weights = vec![U::ZERO; shift.len() * stride];
-        for (out, row) in weights.chunks_exact_mut(stride).zip(self.weights.chunks_exact(width)) {
-            out.iter_mut().zip(row).for_each(|(out, &weight)| *out = U::from_f64(weight));
-        }
-        Packed { offsets: self.offsets_from(|input| shift[input].to_f64()), shift, weights }
     }
 }

@@ -3,17 +3,16 @@
 
 mod block;
 mod columns;
-mod kernels;
 mod map;
 mod operator;
 mod scatter;
+mod sparse;
 
 pub(crate) use block::{block_rows, pack, rough_means};
 pub(crate) use columns::Columns;
 pub(crate) use map::LinearMap;
-use ml_core::{Context, Estimator, Features, Moments, Predictor, Result, Target, ensure};
+use ml_core::{Context, Estimator, Features, Moments, Result, Target, ensure};
 pub(crate) use operator::Operator;
-use rayon::prelude::*;
 pub(crate) use scatter::{Scatter, outer_gram};
 
 /// [`Estimator::train`] without a pass of its own to look for NaN and infinity, which would add a
@@ -34,43 +33,6 @@ pub(crate) fn train_unscanned<E: Estimator>(
         x.check_for_training(estimator.accepts())?;
         Err(error)
     })
-}
-
-/// [`Predictor::outputs_into`] for a model that multiplies every cell. NaN or infinity in a row
-/// then shows in its outputs, and a product limited by memory need not read the row twice.
-pub(crate) fn predict_unscanned(
-    model: &impl Predictor,
-    x: Features<'_>,
-    out: &mut [f64],
-) -> Result<()> {
-    let write = |block: Features<'_>, out: &mut [f64]| model.write_outputs(block, out);
-    if is_large_and_plain(x)
-        && x.n_cols() == model.n_features()
-        && all_sound(x, model.n_outputs(), out, &write, |value| value.is_finite())
-    {
-        return Ok(());
-    }
-    model.map_blocks(x, model.n_outputs(), out, write)
-}
-
-/// Writes `width` outputs a row in parallel, and returns whether they fitted and are all `sound`.
-pub(crate) fn all_sound<T: Send>(
-    x: Features<'_>,
-    width: usize,
-    out: &mut [T],
-    write: &(dyn Fn(Features<'_>, &mut [T]) + Sync),
-    sound: impl Fn(&T) -> bool + Sync,
-) -> bool {
-    let tall = block_rows(x);
-    let block = |(block, out): (usize, &mut [T])| {
-        write(x.rows(block * tall..block * tall + out.len() / width), out);
-        out.iter().fold(true, |all, value| all & sound(value))
-    };
-    out.len() == x.n_rows() * width && out.par_chunks_mut(tall * width).enumerate().all(block)
-}
-
-pub(crate) fn is_large_and_plain(x: Features<'_>) -> bool {
-    x.categorical().is_empty() && x.n_rows() > block_rows(x) && x.n_stored() >= 1 << 16
 }
 
 /// Refuses sums that have overflowed.

@@ -7,11 +7,11 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use ml_core::linalg::{add_product, padded};
-use ml_core::{Dense, Features, Precision, Real, blocks, scratch, simd, with_values};
+use ml_core::{Dense, Features, Precision, Real, blocks, scratch, simd};
 use rayon::prelude::*;
 
 use super::block::{block_rows, pack};
-use super::kernels::{add_chosen_rows, add_transposed_times};
+use super::sparse::add_chosen_rows;
 use super::{Columns, LinearMap};
 
 /// Turns the outputs of some rows into their factors, in place, and returns a number to sum.
@@ -139,13 +139,7 @@ impl<'a> Operator<'a> {
             let factors = &mut factors[..rows.len()];
             total += write(rows.clone(), factors);
             ones += factors.iter().sum::<f64>();
-            with_values!(
-                self.x.rows(rows),
-                |dense| add_transposed_times(dense, &self.centre, factors, out),
-                |sparse| for (row, factor) in factors.iter().enumerate() {
-                    sparse.for_each_in_row(row, |col, value| out[col] += factor * value.to_f64());
-                }
-            );
+            ml_core::tile::add_transposed_times(self.x.rows(rows), &self.centre, factors, out);
         }
         if self.x.is_sparse() {
             ml_core::linalg::add_scaled(out, -ones, &self.centre);

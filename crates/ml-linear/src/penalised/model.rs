@@ -3,7 +3,7 @@
 use ml_core::{Accepts, Features, Model, Predictor, Result, Saved, ValueModel, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::passes::{LinearMap, block_rows, predict_unscanned};
+use crate::passes::{LinearMap, block_rows};
 
 /// How one strength did in cross-validation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,8 +65,8 @@ impl Predictor for PenalisedRegressorModel {
         block_rows(x)
     }
 
-    fn outputs_into(&self, x: Features<'_>, out: &mut [f64]) -> Result<()> {
-        predict_unscanned(self, x, out)
+    fn shows_bad_values(&self) -> bool {
+        true
     }
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {

@@ -2,7 +2,7 @@
 
 use ml_core::{
     Accepts, ClassModel, ClassWeight, Classes, Context, DMatrix, Estimator, Features, Predictor,
-    Result, Saved, scratch,
+    Result, Saved, math, scratch,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -123,9 +123,28 @@ impl LinearSvmClassifierModel {
         let (x, width) = (x.into(), self.intercepts().len());
         let mut values = vec![0.0; x.n_rows() * width];
         self.map_blocks(x, width, &mut values, |block, out| {
-            self.planes.scores.write(block, |v| v, out)
+            self.planes.scores.write_plain(block, out)
         })?;
         Ok(DMatrix::from_row_slice(x.n_rows(), width, &values))
+    }
+
+    /// Writes the class of each row, and returns whether all the scores were finite.
+    fn classify(&self, x: Features<'_>, out: &mut [u32]) -> bool {
+        let width = self.intercepts().len();
+        let mut scores = scratch::zeros(x.n_rows() * width);
+        self.planes.scores.write_plain(x, &mut scores);
+        let n_present = self.roster.present().count();
+        if n_present == 2 {
+            out.iter_mut().zip(&*scores).for_each(|(out, &score)| *out = u32::from(score > 0.0));
+        } else {
+            let rows = out.iter_mut().zip(scores.chunks_exact(width));
+            rows.for_each(|(out, scores)| *out = math::argmax(scores) as u32);
+        }
+        if n_present < self.roster.n_classes() {
+            let class = |place: u32| self.roster.present().nth(place as usize).unwrap_or(0) as u32;
+            out.iter_mut().for_each(|place| *place = class(*place));
+        }
+        math::all_finite(&scores)
     }
 }
 
@@ -137,10 +156,10 @@ on_planes!(LinearSvmClassifierModel {
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {
         let (width, n_classes) = (self.intercepts().len(), self.n_outputs());
         if width == n_classes {
-            return self.planes.scores.write(x, |value| value, out);
+            return self.planes.scores.write_plain(x, out);
         }
         let mut scores = scratch::zeros(x.n_rows() * width);
-        self.planes.scores.write(x, |value| value, &mut scores);
+        self.planes.scores.write_plain(x, &mut scores);
         let is_pair = self.roster.present().count() == 2;
         for (scores, out) in scores.chunks_exact(width).zip(out.chunks_exact_mut(n_classes)) {
             let both = [-scores[0], scores[0]];
@@ -152,6 +171,14 @@ on_planes!(LinearSvmClassifierModel {
 impl ClassModel for LinearSvmClassifierModel {
     fn has_probabilities(&self) -> bool {
         false
+    }
+
+    fn write_classes(&self, x: Features<'_>, out: &mut [u32]) {
+        self.classify(x, out);
+    }
+
+    fn classes_into(&self, x: Features<'_>, out: &mut [u32]) -> Result<()> {
+        self.map_unchecked_blocks(x, 1, out, |block, out| self.classify(block, out))
     }
 }
 

@@ -97,8 +97,12 @@ impl LinearSvmRegressorModel {
 }
 
 on_planes!(LinearSvmRegressorModel {
+    fn shows_bad_values(&self) -> bool {
+        true
+    }
+
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {
-        self.planes.scores.write(x, |value| value, out);
+        self.planes.scores.write_plain(x, out);
     }
 });
 
