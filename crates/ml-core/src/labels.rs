@@ -1,7 +1,7 @@
 //! Labels are encoded once, at the edge: algorithms see class numbers.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -25,9 +25,18 @@ pub struct Classes {
 impl Classes {
     /// Numbers the distinct labels in sorted order, and returns them too.
     pub fn encode<L: Label>(y: &[L]) -> (Self, Vec<L>) {
-        // Inserting one by one beats `collect`, which sorts all the rows first.
-        let mut distinct = BTreeSet::new();
-        distinct.extend(y);
+        // New labels wait until they outnumber the known ones, so that few rows are ever sorted.
+        let (mut distinct, mut n_sorted): (Vec<&L>, _) = (Vec::new(), 0);
+        for (row, label) in y.iter().enumerate() {
+            if distinct[..n_sorted].binary_search(&label).is_err() {
+                distinct.push(label);
+            }
+            if distinct.len() > 2 * n_sorted || row + 1 == y.len() {
+                distinct.sort();
+                distinct.dedup();
+                n_sorted = distinct.len();
+            }
+        }
         let labels: Vec<L> = distinct.into_iter().cloned().collect();
         let codes = y.iter().map(|label| labels.partition_point(|l| l < label) as u32).collect();
         (Self { codes, names: labels.iter().map(L::to_string).collect() }, labels)

@@ -4,7 +4,9 @@
 //! part and it could still beat the part's best, so later rounds search little. Those bests change only
 //! between waves of searches, which makes ties fall the same way at any thread count.
 
-use ml_core::{Context, Result};
+use std::hint::select_unpredictable;
+
+use ml_core::{Context, Result, simd};
 use ml_neighbors::Leaves;
 use rayon::prelude::*;
 
@@ -31,15 +33,17 @@ impl<const N: usize> Outlook<N> {
         self.lengths[N - 1]
     }
 
-    #[inline]
-    fn offer(&mut self, length: f64, end: u32) {
-        if length < self.horizon() {
-            let mut at = N - 1;
-            while at > 0 && length < self.lengths[at - 1] {
-                (self.lengths[at], self.ends[at]) = (self.lengths[at - 1], self.ends[at - 1]);
-                at -= 1;
-            }
-            (self.lengths[at], self.ends[at]) = (length, end);
+    /// Inserts an edge without a branch to mispredict. The bits of lengths are in their order.
+    #[inline(always)]
+    fn offer(&mut self, length: u64, end: u32) {
+        let (before, mut carried) = (*self, (length, end));
+        for at in 0..N {
+            let held = (before.lengths[at].to_bits(), before.ends[at]);
+            let gives_way = length < held.0;
+            self.lengths[at] = f64::from_bits(select_unpredictable(gives_way, carried.0, held.0));
+            self.ends[at] = select_unpredictable(gives_way, carried.1, held.1);
+            carried.0 = select_unpredictable(gives_way, held.0, length);
+            carried.1 = select_unpredictable(gives_way, held.1, end);
         }
     }
 }
@@ -65,12 +69,13 @@ impl<'a> Round<'a> {
     }
 
     /// Renews the outlooks of a leaf's rows that may hide an edge shorter than their part's `best`.
+    /// Returns whether there were any.
     fn search<const N: usize>(
         &self,
         leaf: usize,
         outlooks: &mut [Outlook<N>],
         best: impl Fn(u32) -> f64,
-    ) {
+    ) -> bool {
         let (first, mut limits) = (leaf * LEAF, [-1.0; LEAF]);
         for (place, outlook) in outlooks.iter_mut().enumerate() {
             let best = best(self.parts[first + place]);
@@ -78,22 +83,30 @@ impl<'a> Round<'a> {
                 (*outlook, limits[place]) = (Outlook::empty(best), best.next_down());
             }
         }
-        let own = self.runs.mark(leaf..leaf + 1);
+        if limits == [-1.0; LEAF] {
+            return false;
+        }
+        let (own, level) = (self.runs.mark(leaf..leaf + 1), simd::level());
         let wanted = |leaves| own.is_none() || self.runs.mark(leaves) != own;
         self.leaves.walk(leaf, limits, &wanted, &mut |met, limits| {
-            for place in places(met.finders) {
-                let (outlook, core) = (&mut outlooks[place], self.core(first + place));
-                for at in places(met.found[place]) {
-                    let end = met.leaf * LEAF + at;
-                    if self.parts[end] != self.parts[first + place] {
-                        let length = met.reduced[place][at].max(core).max(self.core(end));
-                        outlook.offer(length, end as u32);
-                    }
+            let start = met.leaf * LEAF;
+            let parts = &self.parts[self.leaves.positions(met.leaf)];
+            simd::dispatch!(level, _ => for place in places(met.finders) {
+                let (part, mut outside) = (self.parts[first + place], 0);
+                for (at, &other) in parts.iter().enumerate() {
+                    outside |= u32::from(other != part) << at;
                 }
+                let (mut outlook, core) = (outlooks[place], self.core(first + place));
+                for at in places(met.found[place] & outside) {
+                    let floor = core.to_bits().max(self.core(start + at).to_bits());
+                    outlook.offer(met.reduced[place][at].to_bits().max(floor), (start + at) as u32);
+                }
+                outlooks[place] = outlook;
                 let horizon = outlook.horizon();
                 limits[place] = if horizon > core { horizon.next_down() } else { -1.0 };
-            }
+            });
         });
+        true
     }
 
     /// Makes each row's nearest known outsider the `best` of its part, if it is shorter.
@@ -101,7 +114,8 @@ impl<'a> Round<'a> {
         for position in self.leaves.positions(leaf) {
             let (part, Outlook { lengths, ends }) = (self.parts[position], &outlooks[position]);
             let outside = |&end: &u32| end != NOBODY && self.parts[end as usize] != part;
-            if let Some(at) = ends.iter().position(outside)
+            if lengths[0] < best[part as usize].height
+                && let Some(at) = ends.iter().position(outside)
                 && lengths[at] < best[part as usize].height
             {
                 best[part as usize] =
@@ -124,7 +138,8 @@ pub(crate) fn spanning_tree(
     let (sets, stage) = (Sets::new(n_rows), context.stage("merges", n_rows - 1));
     let mut edges = Vec::with_capacity(n_rows - 1);
     while edges.len() + 1 < n_rows {
-        let round = Round::new(leaves, cores, (0..n_rows as u32).map(|at| sets.root(at)).collect());
+        let roots = (0..n_rows as u32).into_par_iter().with_min_len(1 << 14);
+        let round = Round::new(leaves, cores, roots.map(|at| sets.root(at)).collect());
         let mut best = vec![Edge { ends: [0, 0], height: f64::INFINITY }; n_rows];
         // The others will find the largest part, which would have the most searching to do.
         best[likely_largest(&round.parts) as usize].height = -1.0;
@@ -133,12 +148,12 @@ pub(crate) fn spanning_tree(
             let in_wave =
                 |leaf: usize| WAVES.iter().find(|&&s| leaf.is_multiple_of(s)) == Some(&stride);
             let wave = outlooks.par_chunks_mut(LEAF).enumerate().filter(|(leaf, _)| in_wave(*leaf));
-            wave.try_for_each(|(leaf, outlooks)| {
-                round.search(leaf, outlooks, |part| best[part as usize].height);
-                context.check()
-            })?;
-            let wave = (0..leaves.n_leaves()).filter(|&leaf| in_wave(leaf));
-            wave.for_each(|leaf| round.propose(leaf, &outlooks, &mut best));
+            let renew = |(leaf, outlooks): (usize, &mut [_])| {
+                let renewed = round.search(leaf, outlooks, |part| best[part as usize].height);
+                renewed.then(|| context.check().map(|()| leaf))
+            };
+            let renewed: Vec<usize> = wave.filter_map(renew).collect::<Result<_>>()?;
+            renewed.into_iter().for_each(|leaf| round.propose(leaf, &outlooks, &mut best));
         }
         let before = edges.len();
         edges.extend(

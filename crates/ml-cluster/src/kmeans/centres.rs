@@ -115,15 +115,14 @@ impl Centres {
     }
 
     /// Writes the nearest centre of each row of a block; of equals, the first. Returns true if
-    /// each has a clear lead, which proves that its values are finite.
+    /// that has proved the rows finite.
     pub(super) fn write_labels(&self, x: Features<'_>, out: &mut [i32]) -> bool {
         by_storage!(
             self,
             x,
             |rows, packed| {
                 let mut leads = scratch::zeros(out.len());
-                rows.with_row_major(|rows| packed.scan(rows, out, &mut leads));
-                leads.iter().fold(true, |clear, &lead| clear & (lead > 0.0))
+                rows.with_row_major(|rows| packed.scan(rows, out, &mut leads))
             },
             {
                 self.for_each_sparse_row(x, |row, squares| {

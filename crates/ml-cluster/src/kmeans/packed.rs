@@ -6,7 +6,7 @@
 
 use ml_core::simd::{self, Level, Select, Simd, SimdBase, SimdMask};
 use ml_core::tile::{self, Lanes, Pairing, Panels};
-use ml_core::{Precision, Real, scratch};
+use ml_core::{Precision, Real, math, scratch};
 
 /// From this many columns, the centres lie across the vector lanes. Below it the rows do, which
 /// costs a transposition and saves a search across lanes.
@@ -124,8 +124,9 @@ impl<T: Lanes> Packed<T> {
         &self.values[label * self.n_cols..][..self.n_cols]
     }
 
-    /// Writes each row's nearest centre, and at least how much farther the next one is.
-    pub(super) fn scan(&self, rows: &[T], labels: &mut [i32], leads: &mut [f64]) {
+    /// Writes each row's nearest centre, and at least how much farther the next one is. Returns
+    /// whether the rows are finite: one that is not has no lead.
+    pub(super) fn scan(&self, rows: &[T], labels: &mut [i32], leads: &mut [f64]) -> bool {
         let n_cols = self.n_cols;
         if n_cols < WIDE && labels.len() >= 8 {
             let mut tile = scratch::zeros(RUN * CENTRES_AT_ONCE.min(self.values.len() / n_cols));
@@ -143,9 +144,13 @@ impl<T: Lanes> Packed<T> {
                 })
             });
         }
-        for (row, lead) in leads.iter_mut().enumerate().filter(|(_, lead)| **lead <= 0.0) {
-            (labels[row], *lead) = (self.settle(&rows[row * n_cols..][..n_cols]), 0.0);
+        let mut finite = true;
+        for (row, lead) in leads.iter_mut().enumerate().filter(|(_, l)| **l <= 0.0 || l.is_nan()) {
+            let row_values = &rows[row * n_cols..][..n_cols];
+            (labels[row], *lead) = (self.settle(row_values), 0.0);
+            finite &= math::all_finite(row_values);
         }
+        finite
     }
 
     #[inline(always)]

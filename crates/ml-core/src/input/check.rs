@@ -60,10 +60,12 @@ impl Features<'_> {
             check_weights(weights, n_rows)?;
         }
         let block_rows = (1 << 17) / self.n_stored().div_ceil(n_rows).clamp(1, 256);
-        let check = |rows: std::ops::Range<usize>| {
-            self.rows(rows.clone()).check_values(accepts, rows.start)
-        };
-        blocks::reduce(n_rows, block_rows, check, Result::and)?;
+        let mut verdicts = Vec::from_iter((0..n_rows.div_ceil(block_rows)).map(|_| Ok(())));
+        blocks::share(&mut verdicts, 1, &|block, verdict| {
+            let rows = block * block_rows..n_rows.min((block + 1) * block_rows);
+            verdict[0] = self.rows(rows.clone()).check_values(accepts, rows.start);
+        });
+        verdicts.into_iter().collect::<Result<()>>()?;
         self.check_categories()
     }
 

@@ -1,4 +1,4 @@
-//! The dense tile: six rows against one, two or four panels, summed in registers.
+//! The dense tile: six rows against up to four panels, summed in registers.
 
 use std::ops::Range;
 
@@ -183,6 +183,9 @@ fn all_panels<S: Simd, T: Lanes, P: Term>(simd: S, left: &[T], right: &Panels<T>
             panel += 4;
         }
         // Six sums alone would wait on each other.
+        if panel + 3 == n_panels {
+            return all_rows::<S, T, P, 3>(simd, left, lines, Shape { n_cols, n_panels, panel }, out);
+        }
         if panel + 2 <= n_panels {
             all_rows::<S, T, P, 2>(simd, left, lines, Shape { n_cols, n_panels, panel }, out);
             panel += 2;

@@ -11,17 +11,24 @@ use crate::{Dense, Features, Real, with_values};
 /// The lines that are read at once.
 const GROUP: usize = 4;
 /// How far ahead a stream is fetched, in bytes.
-const AHEAD: usize = 1024;
+const AHEAD: usize = 2048;
 /// The bytes of each line that stay in the first cache while several outputs read them.
 const SPAN: usize = 4096;
+
+/// How many rows of `x` to give [`add_times`] at once: long streams, yet enough blocks to share.
+pub fn streamed_rows(x: Features<'_>) -> usize {
+    let per_row = x.n_stored() / x.n_rows().max(1) + 1;
+    ((x.n_stored() / 32).clamp(1 << 15, 1 << 18) / per_row).clamp(16, 4096).next_multiple_of(8)
+}
 
 /// Adds `(x - centre) * weights` to `out`. `centre` may be empty, and sparse rows ignore it.
 pub fn add_times(x: Features<'_>, centre: &[f64], weights: &[f64], out: &mut [f64]) {
     with_values!(
         x,
         |dense| match is_by_columns(dense) {
-            true => add_lines(dense.transpose(), Centre::OfLines(centre), weights, out),
-            false => add_dots(dense, Centre::OfCells(centre), one_row(weights), out),
+            true => add_lines::<_, OF_LINES>(dense.transpose(), centre, weights, out),
+            false if centre.is_empty() => add_dots::<_, OF_LINES>(dense, centre, weights, out),
+            false => add_dots::<_, OF_CELLS>(dense, centre, weights, out),
         },
         |csr| for (row, out) in out.iter_mut().enumerate() {
             let mut sum = *out;
@@ -31,13 +38,13 @@ pub fn add_times(x: Features<'_>, centre: &[f64], weights: &[f64], out: &mut [f6
     )
 }
 
-/// Adds `(x - centre)' * factors` to `out`. `centre` may be empty, and sparse rows ignore it.
+/// Adds `(x - centre)' * factors` to `out`. Sparse rows ignore `centre`.
 pub fn add_transposed_times(x: Features<'_>, centre: &[f64], factors: &[f64], out: &mut [f64]) {
     with_values!(
         x,
         |dense| match is_by_columns(dense) {
-            true => add_dots(dense.transpose(), Centre::OfLines(centre), one_row(factors), out),
-            false => add_lines(dense, Centre::OfCells(centre), factors, out),
+            true => add_dots::<_, OF_LINES>(dense.transpose(), centre, factors, out),
+            false => add_lines::<_, OF_CELLS>(dense, centre, factors, out),
         },
         |csr| for (row, factor) in factors.iter().enumerate() {
             csr.for_each_in_row(row, |col, value| out[col] += factor * value.to_f64());
@@ -47,17 +54,18 @@ pub fn add_transposed_times(x: Features<'_>, centre: &[f64], factors: &[f64], ou
 
 /// Adds `(x - centre) * weights'` to `out`, with products in the precision of `weights`, which has
 /// a row without gaps for each output.
+///
+/// # Panics
+/// If the rows are shorter than a cache line.
 pub fn add_row_products<T: Real, U: Lanes>(
     x: Dense<'_, T>,
     centre: &[U],
     weights: Dense<'_, U>,
     out: &mut [f64],
 ) {
-    add_dots(x, Centre::OfCells(centre), weights, out);
-}
-
-fn one_row(values: &[f64]) -> Dense<'_, f64> {
-    Dense::from_rows(values, 1, values.len())
+    let mut copy = None;
+    let x = x.gapless(&mut copy);
+    simd::dispatch!(simd::level(), simd => add_row_products_on(simd, x, centre, weights, out));
 }
 
 fn is_by_columns<T: Real>(x: Dense<'_, T>) -> bool {
@@ -65,30 +73,24 @@ fn is_by_columns<T: Real>(x: Dense<'_, T>) -> bool {
     x.n_rows() > 1 && row_stride == 1 && (col_stride > 1 || x.n_cols() == 1)
 }
 
-/// What to subtract from a matrix whose lines lie in memory one after another.
-#[derive(Clone, Copy)]
-enum Centre<'a, U> {
-    OfLines(&'a [U]),
-    OfCells(&'a [U]),
-}
+/// A centre has a value for each cell of a line, or for each line; then it may be empty.
+const OF_CELLS: bool = true;
+const OF_LINES: bool = false;
 
 /// A line from each quarter of a block. The four share loads, hide each other's latency and read
 /// memory in four streams. Past the last line, that one repeats.
-struct Group<'a, T, U> {
-    /// All of one length, as is `of_cells` unless it is empty.
+struct Group<'a, T, U, const CENTRE: bool> {
+    /// All of one length, as is `of_cells` if it counts.
     lines: [&'a [T]; GROUP],
     of_lines: [U; GROUP],
     of_cells: &'a [U],
 }
 
-impl<'a, T: Real, U: Lanes> Group<'a, T, U> {
+impl<'a, T: Real, U: Lanes, const CENTRE: bool> Group<'a, T, U, CENTRE> {
     #[inline(always)]
-    fn new(x: Dense<'a, T>, centre: Centre<'a, U>, first: usize) -> Self {
-        let (of_lines, of_cells) = match centre {
-            Centre::OfLines(centre) => (centre, &[][..]),
-            Centre::OfCells([]) => (&[][..], &[][..]),
-            Centre::OfCells(centre) => (&[][..], &centre[..x.n_cols()]),
-        };
+    fn new(x: Dense<'a, T>, centre: &'a [U], first: usize) -> Self {
+        let (of_lines, of_cells) =
+            if CENTRE == OF_CELLS { (&[][..], &centre[..x.n_cols()]) } else { (centre, &[][..]) };
         let mut group = Self { lines: [&[]; GROUP], of_lines: [U::ZERO; GROUP], of_cells };
         for i in 0..GROUP {
             let line = (first + i * x.n_rows().div_ceil(GROUP)).min(x.n_rows() - 1);
@@ -112,10 +114,10 @@ impl<'a, T: Real, U: Lanes> Group<'a, T, U> {
     unsafe fn cells<S: Simd>(&self, simd: S, at: usize) -> [U::Vector<S>; GROUP] {
         let mut cells = [<U::Vector<S>>::splat(simd, U::ZERO); GROUP];
         for (line, cells) in cells.iter_mut().enumerate() {
-            let centre = match self.of_cells {
-                [] => <U::Vector<S>>::splat(simd, self.of_lines[line]),
+            let centre = match CENTRE {
+                OF_LINES => <U::Vector<S>>::splat(simd, self.of_lines[line]),
                 // SAFETY: these are as long as the lines.
-                of_cells => unsafe { load::<S, U, U>(simd, of_cells, at) },
+                OF_CELLS => unsafe { load::<S, U, U>(simd, self.of_cells, at) },
             };
             // SAFETY: the caller's promise.
             *cells = unsafe { load::<S, T, U>(simd, self.lines[line], at) } - centre;
@@ -152,8 +154,8 @@ impl<'a, T: Real, U: Lanes> Group<'a, T, U> {
                 }
             }
         }
-        for step in 0..span.len() / lanes {
-            let at = span.start + step * lanes;
+        let mut at = span.start;
+        while at <= last {
             for ahead in ahead {
                 simd::prefetch(ahead.wrapping_add(at));
             }
@@ -166,6 +168,7 @@ impl<'a, T: Real, U: Lanes> Group<'a, T, U> {
                     sums[line][output] = cells[line].mul_add(weights, sums[line][output]);
                 }
             }
+            at += lanes;
         }
         let mut totals = [[U::ZERO; OUTPUTS]; GROUP];
         for line in 0..GROUP {
@@ -202,63 +205,68 @@ unsafe fn load<S: Simd, T: Real, U: Lanes>(simd: S, values: &[T], at: usize) -> 
     <U::Vector<S>>::from_slice(simd, &converted[..lanes])
 }
 
-fn add_dots<T: Real, U: Lanes>(
+fn add_dots<T: Real, const CENTRE: bool>(
     x: Dense<'_, T>,
-    centre: Centre<'_, U>,
-    weights: Dense<'_, U>,
+    centre: &[f64],
+    weights: &[f64],
     out: &mut [f64],
 ) {
     let mut copy = None;
     let x = x.gapless(&mut copy);
-    simd::dispatch!(simd::level(), simd => add_dots_on(simd, x, centre, weights, out));
+    simd::dispatch!(simd::level(), simd => add_dots_on::<_, T, CENTRE>(simd, x, centre, weights, out));
 }
 
 #[inline(always)]
-fn add_dots_on<S: Simd, T: Real, U: Lanes>(
+fn add_dots_on<S: Simd, T: Real, const CENTRE: bool>(
     simd: S,
     x: Dense<'_, T>,
-    centre: Centre<'_, U>,
+    centre: &[f64],
+    weights: &[f64],
+    out: &mut [f64],
+) {
+    let (len, quarter) = (x.n_cols(), x.n_rows().div_ceil(GROUP));
+    for first in 0..quarter {
+        let group = Group::<T, f64, CENTRE>::new(x, centre, first);
+        let short = |line| [(0..len).fold(0.0, |sum, at| sum + group.cell(line, at) * weights[at])];
+        let totals = match len < S::f64s::LEN {
+            true => [short(0), short(1), short(2), short(3)],
+            false => group.dots(simd, [weights], 0..len, &group.moved(AHEAD / size_of::<T>())),
+        };
+        add_totals(out, first, quarter, totals);
+    }
+}
+
+#[inline(always)]
+fn add_row_products_on<S: Simd, T: Real, U: Lanes>(
+    simd: S,
+    x: Dense<'_, T>,
+    centre: &[U],
     weights: Dense<'_, U>,
     out: &mut [f64],
 ) {
     let (len, width, quarter) = (x.n_cols(), weights.n_rows(), x.n_rows().div_ceil(GROUP));
     let of = |output: usize| weights.as_row(output).unwrap_or_default();
-    if len < <U::Vector<S>>::LEN {
-        for (output, first) in (0..width).flat_map(|at| (0..quarter).map(move |first| (at, first))) {
-            let (group, weights) = (Group::new(x, centre, first), &of(output)[..len]);
-            let dot = |line| [(0..len).map(|at| group.cell(line, at) * weights[at]).sum::<U>()];
-            add_totals(out, first * width + output, quarter * width, [0, 1, 2, 3].map(dot));
-        }
-    } else if width == 1 {
-        let weights = [of(0)];
+    // 32 registers hold the sums of five outputs, and 16 those of two.
+    let roomy = <U::Vector<S>>::LEN == U::LINE || cfg!(target_arch = "aarch64");
+    for start in (0..len).step_by(SPAN / size_of::<U>()) {
+        let span = start..len.min(start + SPAN / size_of::<U>());
         for first in 0..quarter {
-            let group = Group::new(x, centre, first);
-            let totals = group.dots(simd, weights, 0..len, &group.moved(AHEAD / size_of::<T>()));
-            add_totals(out, first, quarter, totals);
-        }
-    } else {
-        // 32 registers hold the sums of five outputs, and 16 those of two.
-        let roomy = <U::Vector<S>>::LEN == U::LINE || cfg!(target_arch = "aarch64");
-        for start in (0..len).step_by(SPAN / size_of::<U>()) {
-            let span = start..len.min(start + SPAN / size_of::<U>());
-            for first in 0..quarter {
-                let group = Group::new(x, centre, first);
-                let (mut next, mut at) = (group.moved(x.raw_parts().1), 0);
-                while at < width {
-                    // Each pass fetches half of the next group.
-                    let (span, ahead) = (span.clone(), [next[0], next[1]]);
-                    next = [next[2], next[3], next[0], next[1]];
-                    let (place, apart) = (first * width + at, quarter * width);
-                    at += if roomy && at + 5 <= width {
-                        let five = [of(at), of(at + 1), of(at + 2), of(at + 3), of(at + 4)];
-                        add_totals(out, place, apart, group.dots(simd, five, span, &ahead))
-                    } else if at + 2 <= width {
-                        let two = [of(at), of(at + 1)];
-                        add_totals(out, place, apart, group.dots(simd, two, span, &ahead))
-                    } else {
-                        add_totals(out, place, apart, group.dots(simd, [of(at)], span, &ahead))
-                    };
-                }
+            let group = Group::<T, U, OF_CELLS>::new(x, centre, first);
+            let (mut next, mut at) = (group.moved(x.raw_parts().1), 0);
+            while at < width {
+                // Each pass fetches half of the next group.
+                let (span, ahead) = (span.clone(), [next[0], next[1]]);
+                next = [next[2], next[3], next[0], next[1]];
+                let (place, apart) = (first * width + at, quarter * width);
+                at += if roomy && at + 5 <= width {
+                    let five = [of(at), of(at + 1), of(at + 2), of(at + 3), of(at + 4)];
+                    add_totals(out, place, apart, group.dots(simd, five, span, &ahead))
+                } else if at + 2 <= width {
+                    let two = [of(at), of(at + 1)];
+                    add_totals(out, place, apart, group.dots(simd, two, span, &ahead))
+                } else {
+                    add_totals(out, place, apart, group.dots(simd, [of(at)], span, &ahead))
+                };
             }
         }
     }
@@ -282,24 +290,24 @@ fn add_totals<U: Real, const OUTPUTS: usize>(
     OUTPUTS
 }
 
-fn add_lines<T: Real>(x: Dense<'_, T>, centre: Centre<'_, f64>, factors: &[f64], out: &mut [f64]) {
+fn add_lines<T: Real, const CENTRE: bool>(x: Dense<'_, T>, centre: &[f64], factors: &[f64], out: &mut [f64]) {
     let mut copy = None;
     let x = x.gapless(&mut copy);
-    simd::dispatch!(simd::level(), simd => add_lines_on(simd, x, centre, factors, out));
+    simd::dispatch!(simd::level(), simd => add_lines_on::<_, T, CENTRE>(simd, x, centre, factors, out));
 }
 
 #[inline(always)]
-fn add_lines_on<S: Simd, T: Real>(
+fn add_lines_on<S: Simd, T: Real, const CENTRE: bool>(
     simd: S,
     x: Dense<'_, T>,
-    centre: Centre<'_, f64>,
+    centre: &[f64],
     factors: &[f64],
     out: &mut [f64],
 ) {
     let (lanes, quarter) = (S::f64s::LEN, x.n_rows().div_ceil(GROUP));
     let (whole, tail) = out[..x.n_cols()].split_at_mut(x.n_cols() / lanes * lanes);
     for first in 0..quarter {
-        let group = Group::new(x, centre, first);
+        let group = Group::<T, f64, CENTRE>::new(x, centre, first);
         let factor = |line: usize| factors.get(first + line * quarter).copied().unwrap_or(0.0);
         let factors = [factor(0), factor(1), factor(2), factor(3)];
         for (step, out) in whole.chunks_exact_mut(lanes).enumerate() {
@@ -337,12 +345,16 @@ mod tests {
         let sum = |col| (0..n_rows).map(|row| cell(row, col) * factors[row]).sum::<f64>();
         for level in simd::levels() {
             let (mut dots, mut sums) = (vec![0.0; n_rows * width], vec![0.0; len]);
-            let wide = whole_numbers::<f64>(len, 7);
+            let (wide, mut firsts) = (whole_numbers::<f64>(len, 7), vec![0.0; n_rows]);
             simd::dispatch!(level, simd => {
-                add_dots_on(simd, x, Centre::OfCells(&centre), weights, &mut dots);
-                add_lines_on(simd, x, Centre::OfCells(&wide), &factors, &mut sums);
+                add_dots_on::<_, T, OF_CELLS>(simd, x, &wide, &whole_numbers(len, 13), &mut firsts);
+                add_lines_on::<_, T, OF_CELLS>(simd, x, &wide, &factors, &mut sums);
+                if len >= U::LINE {
+                    add_row_products_on(simd, x, &centre, weights, &mut dots);
+                    assert_eq!(dots, Vec::from_iter((0..n_rows * width).map(dot)));
+                }
             });
-            assert_eq!(dots, Vec::from_iter((0..n_rows * width).map(dot)));
+            assert_eq!(firsts, Vec::from_iter((0..n_rows).map(|row| dot(row * width))));
             assert_eq!(sums, Vec::from_iter((0..len).map(sum)));
         }
     }

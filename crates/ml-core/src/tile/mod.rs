@@ -26,5 +26,5 @@ mod sparse;
 pub use affine::Affine;
 pub use dense::{Pairing, Panels, fill, sweep};
 pub use lanes::{Lanes, dot};
-pub use lines::{add_row_products, add_times, add_transposed_times};
+pub use lines::{add_row_products, add_times, add_transposed_times, streamed_rows};
 pub use sparse::{Postings, for_each_pair};

@@ -1,5 +1,7 @@
 //! The sparse counterpart of panels: an inverted index, so that only shared columns cost time.
 
+use std::ops::Range;
+
 use crate::Features;
 use crate::scratch::{self, Scratch};
 
@@ -10,14 +12,20 @@ use crate::scratch::{self, Scratch};
 pub struct Postings {
     shift: u32,
     starts: Scratch<usize>,
-    /// A column and a row.
-    places: Scratch<[u32; 2]>,
+    /// Empty unless columns share buckets.
+    columns: Scratch<u32>,
+    rows: Scratch<u32>,
     values: Scratch<f64>,
 }
 
 impl Postings {
     /// Indexes the rows of `x`.
     pub fn new(x: Features<'_>) -> Self {
+        Self::scaled(x, |_| 1.0)
+    }
+
+    /// Indexes the rows of `x`, each times its `factor`.
+    pub fn scaled(x: Features<'_>, factor: impl Fn(usize) -> f64) -> Self {
         let shift = (x.n_cols() / (4 * x.n_stored() + 1)).checked_ilog2().map_or(0, |log| log + 1);
         let mut starts = scratch::zeros::<usize>((x.n_cols() >> shift) + 3);
         for row in 0..x.n_rows() {
@@ -30,42 +38,57 @@ impl Postings {
             total += *start;
             *start = total;
         }
-        let (mut places, mut values) = (scratch::zeros(total), scratch::zeros(total));
-        let (next, all_places, all_values) = (&mut starts[1..], &mut *places, &mut *values);
+        let mut columns = scratch::zeros(if shift > 0 { total } else { 0 });
+        let (mut rows, mut values) = (scratch::zeros(total), scratch::zeros(total));
+        let (next, all_rows, all_values) = (&mut starts[1..], &mut *rows, &mut *values);
         for row in 0..x.n_rows() {
+            let factor = factor(row);
             x.for_each_in_row(row, |col, value| {
                 if value != 0.0 {
                     let at = &mut next[col >> shift];
-                    (all_places[*at], all_values[*at]) = ([col as u32, row as u32], value);
+                    (all_rows[*at], all_values[*at]) = (row as u32, value * factor);
+                    if shift > 0 {
+                        columns[*at] = col as u32;
+                    }
                     *at += 1;
                 }
             });
         }
-        Self { shift, starts, places, values }
+        Self { shift, starts, columns, rows, values }
     }
 
     /// For each column in which row `row` of `x` and an indexed row are both not zero, calls `visit`
     /// with the number of the indexed row, the value in `x` and the indexed value. Columns rise.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_shared(
         &self,
         x: Features<'_>,
         row: usize,
         mut visit: impl FnMut(usize, f64, f64),
     ) {
-        let (starts, places, values) = (&*self.starts, &*self.places, &*self.values);
-        x.for_each_in_row(row, |col, own| {
-            if own == 0.0 {
-                return;
+        let (starts, rows, values) = (&*self.starts, &*self.rows, &*self.values);
+        let mut meet = |bucket: Range<usize>, own| {
+            for (&other, &value) in rows[bucket.clone()].iter().zip(&values[bucket]) {
+                visit(other as usize, own, value);
             }
-            let bucket = starts[col >> self.shift]..starts[(col >> self.shift) + 1];
-            for (&[other_col, other], &value) in places[bucket.clone()].iter().zip(&values[bucket])
-            {
-                if other_col as usize == col {
-                    visit(other as usize, own, value);
+        };
+        x.for_each_in_row(
+            row,
+            #[inline(always)]
+            |col, own| {
+                let bucket = starts[col >> self.shift]..starts[(col >> self.shift) + 1];
+                match self.shift {
+                    _ if own == 0.0 => {}
+                    0 => meet(bucket, own),
+                    _ => {
+                        let columns = &*self.columns;
+                        for at in bucket.filter(|&at| columns[at] as usize == col) {
+                            meet(at..at + 1, own);
+                        }
+                    }
                 }
-            }
-        });
+            },
+        );
     }
 }
 

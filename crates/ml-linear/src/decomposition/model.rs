@@ -9,7 +9,7 @@ use ml_core::{
 use serde::{Deserialize, Serialize};
 
 use super::routes::Found;
-use crate::passes::{LinearMap, block_rows, total_weight};
+use crate::passes::{LinearMap, total_weight};
 
 /// A fitted [`Pca`](super::Pca) or [`TruncatedSvd`](super::TruncatedSvd).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,7 +118,7 @@ impl Predictor for DecompositionModel {
     }
 
     fn block_rows(&self, x: Features<'_>) -> usize {
-        block_rows(x)
+        self.map.block_rows(x)
     }
 
     fn shows_bad_values(&self) -> bool {

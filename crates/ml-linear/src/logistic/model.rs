@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Separation;
 use super::wald::Inference;
-use crate::passes::{LinearMap, block_rows};
+use crate::passes::LinearMap;
 
 /// A fitted [`LogisticClassifier`](super::LogisticClassifier).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,7 +97,7 @@ impl Predictor for LogisticClassifierModel {
     }
 
     fn block_rows(&self, x: Features<'_>) -> usize {
-        block_rows(x)
+        self.map.block_rows(x)
     }
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {

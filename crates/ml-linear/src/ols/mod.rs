@@ -195,7 +195,7 @@ impl Model for OlsRegressorModel {
 
 impl Predictor for OlsRegressorModel {
     fn block_rows(&self, x: Features<'_>) -> usize {
-        block_rows(x)
+        if self.design.is_plain() { self.map.block_rows(x) } else { block_rows(x) }
     }
 
     fn shows_bad_values(&self) -> bool {

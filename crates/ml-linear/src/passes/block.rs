@@ -63,10 +63,16 @@ fn pack_dense<T: Real, U: Real>(
                 *line =
                     x.transpose().rows(col..col + 1).gapless(copy).as_row(0).unwrap_or_default();
             }
+            let mut shifts = [U::ZERO; 8];
+            shifts[..shift.len()].copy_from_slice(shift);
             for (row, out) in out.chunks_mut(stride).take(x.n_rows()).enumerate() {
-                let values = lines.map(|line| convert(line[row]));
-                for ((out, value), &shift) in out[first..].iter_mut().zip(values).zip(shift) {
-                    *out = value - shift;
+                let mut values = [U::ZERO; 8];
+                for at in 0..8 {
+                    values[at] = convert(lines[at][row]) - shifts[at];
+                }
+                match shift.len() {
+                    8 => out[first..first + 8].copy_from_slice(&values),
+                    len => out[first..first + len].copy_from_slice(&values[..len]),
                 }
             }
         }

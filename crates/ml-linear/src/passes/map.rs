@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 
 use ml_core::linalg::{add_product, padded};
 use ml_core::scratch::Scratch;
-use ml_core::tile::{Lanes, add_row_products, add_times};
+use ml_core::tile::{Lanes, add_row_products, add_times, streamed_rows};
 use ml_core::{Dense, Features, Precision, Real, Result, ensure, file, scratch, simd, with_values};
 use serde::{Deserialize, Serialize};
 
-use super::block::pack;
+use super::block::{block_rows, pack};
 use super::sparse::add_chosen_rows;
 
 /// From this many bytes, a row repays the sum across lanes that ends a product along it.
@@ -80,6 +80,10 @@ impl<'a> LinearMap<'a> {
 
     /// The offsets that go with inputs less `shift` instead of the centre.
     fn offsets_from(&self, shift: impl Fn(usize) -> f64) -> Vec<f64> {
+        if let [offset] = self.offsets[..] {
+            let terms = self.centre.iter().zip(&*self.weights).enumerate();
+            return vec![terms.fold(offset, |sum, (input, (c, w))| sum + (shift(input) - c) * w)];
+        }
         let mut offsets = self.offsets.clone();
         let rows = self.centre.iter().zip(self.weights.chunks_exact(offsets.len()));
         for (input, (centre, weights)) in rows.enumerate() {
@@ -92,6 +96,11 @@ impl<'a> LinearMap<'a> {
     /// The outputs of a row of zeros.
     pub(crate) fn uncentred_offsets(&self) -> &[f64] {
         self.uncentred_offsets.get_or_init(|| self.offsets_from(|_| 0.0))
+    }
+
+    /// How many rows of `x` to predict at once.
+    pub(crate) fn block_rows(&self, x: Features<'_>) -> usize {
+        if self.offsets.len() == 1 { streamed_rows(x) } else { block_rows(x) }
     }
 
     /// Overwrites `out` with the outputs of a block, row after row.

@@ -3,7 +3,7 @@
 use ml_core::{Accepts, Features, Model, Predictor, Result, Saved, ValueModel, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::passes::{LinearMap, block_rows};
+use crate::passes::LinearMap;
 
 /// How one strength did in cross-validation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,7 +62,7 @@ impl Model for PenalisedRegressorModel {
 
 impl Predictor for PenalisedRegressorModel {
     fn block_rows(&self, x: Features<'_>) -> usize {
-        block_rows(x)
+        self.map.block_rows(x)
     }
 
     fn shows_bad_values(&self) -> bool {

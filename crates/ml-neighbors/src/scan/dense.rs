@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use ml_core::simd::{self, f32x16, prelude::*};
 use ml_core::tile::{self, Panels};
-use ml_core::{Dense, FeatureMatrix, Features, Real, scratch, with_values};
-use rayon::prelude::*;
+use ml_core::{Dense, FeatureMatrix, Features, Real, blocks, scratch, with_values};
 
 use super::Factors;
 use super::sketch::Sketcher;
@@ -37,23 +36,23 @@ impl<'a> DenseScan<'a> {
             (distance.metric != Metric::Gower).then(|| Sketcher::new(distance, x.into(), &factors));
         let keeper = sketcher.as_ref().filter(|s| s.projects() || n_rows * n_cols <= KEPT_VALUES);
         let (width, run) = (keeper.map_or(0, Sketcher::width), run_rows(n_cols));
-        let rows_of = |at: usize| x.rows(at * run..n_rows.min((at + 1) * run));
+        let rows_of = |first: usize| x.rows(first..n_rows.min(first + run));
         let rows = match lent.filter(|_| x.as_row_major().is_some()) {
             Some(lent) => Rows::Lent(lent),
             None => {
                 let mut values = ml_core::bytemuck::zeroed_vec::<T>(n_rows * n_cols);
-                values
-                    .par_chunks_mut(run * n_cols)
-                    .enumerate()
-                    .for_each(|(at, values)| rows_of(at).copy_to(values));
+                blocks::share(&mut values, run * n_cols, &|start, values| {
+                    rows_of(start / n_cols).copy_to(values);
+                });
                 Rows::own(FeatureMatrix::row_major(values, n_rows, n_cols).expect("a whole matrix"))
             }
         };
         let mut kept = vec![0.0; n_rows * width];
         if let Some(sketcher) = keeper {
-            kept.par_chunks_mut(run * width).enumerate().for_each(|(at, kept)| {
-                let factor = |row| factors.of(at * run + row);
-                rows_of(at).with_row_major(|values| sketcher.write_rows(values, factor, kept));
+            blocks::share(&mut kept, run * width, &|start, kept| {
+                let first = start / width;
+                let factor = |row| factors.of(first + row);
+                rows_of(first).with_row_major(|values| sketcher.write_rows(values, factor, kept));
             });
         }
         Self { rows, factors, sketcher, kept }

@@ -23,7 +23,7 @@ impl<'a> SparseScan<'a> {
         let sizes =
             (0..x.n_rows()).map(|row| size(distance.norm, x, row, factors.of(row))).collect();
         let rows = lent.map_or_else(|| Rows::own(Rows::copy_of(x)), Rows::Lent);
-        Self { rows, postings: Postings::new(x), factors, sizes }
+        Self { rows, postings: Postings::scaled(x, |row| factors.of(row)), factors, sizes }
     }
 }
 
@@ -51,8 +51,9 @@ impl Engine for SparseScan<'_> {
             with_norm!(distance.norm, |norm| self.postings.for_each_shared(
                 query,
                 0,
+                #[inline(always)]
                 |row, a, b| {
-                    let (a, b) = (a * own, b * self.factors.of(row));
+                    let a = a * own;
                     bounds[row] += match norm {
                         Norm::L2 => -2.0 * a * b,
                         _ => norm.term(a - b) - norm.term(a) - norm.term(b),

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use ml_core::simd::{self, prelude::*};
+use ml_core::simd::{self, f64x8, prelude::*};
 use ml_core::{Dense, Features, Result, with_values};
 
 use super::{LEAF, Span, Tree, at_most};
@@ -253,7 +253,7 @@ impl Tree<f64> {
                 continue;
             }
             let is_above = span.n_leaves > 1 && leaves.contains(&leaf);
-            let mut near = if is_above { u32::MAX } else { self.near(norm, own, span, limits) };
+            let mut near = if is_above { u32::MAX } else { self.near(simd, norm, own, span, limits) };
             if near == 0 {
                 continue;
             }
@@ -286,14 +286,19 @@ impl Tree<f64> {
 
     /// A bit for each of the rows `own` that has the node's box within its limit.
     #[inline(always)]
-    fn near(&self, norm: Norm, own: &[Line], span: Span, limits: &Line) -> u32 {
+    fn near<S: Simd>(&self, simd: S, norm: Norm, own: &[Line], span: Span, limits: &Line) -> u32 {
         let sides = &self.boxes[span.node as usize * own.len()..][..own.len()];
         let gap = |col: usize, place: usize| {
             let ([low, high], value) = (sides[col], own[col][place]);
             Norm::Max.join(Norm::Max.join(low - value, value - high), 0.0)
         };
         let bounds = totals(norm, own.len(), gap, |_| false);
-        (0..LEAF).fold(0, |bits, place| bits | u32::from(bounds[place] <= limits[place]) << place)
+        let (bounds, limits, mut bits) = (bounds.as_chunks::<8>().0, limits.as_chunks::<8>().0, 0);
+        for at in 0..LEAF / 8 {
+            let bounds = f64x8::load_array_ref(simd, &bounds[at]);
+            bits |= bounds.simd_le(f64x8::load_array_ref(simd, &limits[at])).to_bitmask() << (8 * at);
+        }
+        bits as u32
     }
 
     /// The reduced distances from a position to a leaf or, if all are past `limit`, any that are too.

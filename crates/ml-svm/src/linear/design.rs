@@ -1,13 +1,18 @@
 //! The training rows, and the one pass over them from which both solvers are made. Dense rows are
 //! centred as they are read, so that an offset costs neither digits nor a copy.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
+use ml_core::linalg::Gram;
 use ml_core::simd::{self, f64x8, prelude::*};
 use ml_core::{
-    Csr, Dense, FeatureMatrix, Features, Moments, Real, Result, blocks, ensure, with_values,
+    Context, Csr, Dense, FeatureMatrix, Features, Moments, Real, Result, blocks, ensure, with_values,
 };
 use rayon::prelude::*;
+
+/// The most columns whose products are formed.
+const MAX_PRODUCTS: usize = 512;
 
 pub(super) struct Design<'a> {
     given: Features<'a>,
@@ -79,6 +84,36 @@ impl<'a> Design<'a> {
         } else {
             self.n_cols() > 2 * self.n_rows()
         }
+    }
+
+    /// How many passes over the rows cost as much as their [`products`](Self::products).
+    pub(super) fn passes_in_products(&self) -> usize {
+        let suits = !self.x().is_sparse() && self.n_cols() <= MAX_PRODUCTS.min(self.n_rows() / 8);
+        if suits { 4 + self.n_cols() / 24 } else { usize::MAX }
+    }
+
+    /// The products of each two centred columns and the intercept's, summed over dense `rows` under
+    /// their costs.
+    pub(super) fn products(&self, rows: &[u32], context: &Context) -> Result<Vec<f64>> {
+        let n_cols = self.n_cols();
+        let fill = |places: Range<usize>, out: &mut [f64], stride: usize| {
+            with_values!(
+                self.x(),
+                |dense| simd::dispatch!(simd::level(), _ => {
+                    for (&row, out) in rows[places].iter().zip(out.chunks_mut(stride)) {
+                        let root = self.costs[row as usize].sqrt();
+                        let values = dense.as_row(row as usize).unwrap_or_default();
+                        for ((out, value), centre) in out.iter_mut().zip(values).zip(&self.centre) {
+                            *out = (value.to_f64() - centre) * root;
+                        }
+                        out[n_cols] = if self.has_intercept { root } else { 0.0 };
+                    }
+                }),
+                |_| unreachable!("the rows are dense")
+            )
+        };
+        Gram { n_rows: rows.len(), width: n_cols + 1, known: 0, fill: &fill, source: &[] }
+            .compute(context)
     }
 
     /// The squared length of each centred row.

@@ -116,9 +116,11 @@ macro_rules! on_planes {
         }
 
         impl ml_core::Predictor for $model {
-            /// A block stays in the cache.
             fn block_rows(&self, x: Features<'_>) -> usize {
-                ((1 << 15) * x.n_rows() / (x.n_stored() + 1)).clamp(48, 2048)
+                match self.planes.scores.intercepts() {
+                    [_] => ml_core::tile::streamed_rows(x),
+                    _ => ((1 << 15) * x.n_rows() / (x.n_stored() + 1)).clamp(48, 2048),
+                }
             }
 
             $($predictor)*

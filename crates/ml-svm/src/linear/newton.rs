@@ -18,6 +18,8 @@ struct Newton<'a> {
     /// The shares around which the corner is rounded, and over how wide a range of residuals.
     anchors: Vec<f64>,
     rounding: f64,
+    /// The conjugate gradient steps that the last direction took.
+    last_steps: usize,
 }
 
 pub(super) fn solve(problem: &Problem<'_>) -> Result<Plane> {
@@ -28,6 +30,7 @@ pub(super) fn solve(problem: &Problem<'_>) -> Result<Plane> {
         margins: vec![0.0; n_rows],
         anchors: vec![0.0; n_rows],
         rounding: if problem.loss.squared { 0.0 } else { problem.scale },
+        last_steps: 0,
     };
     let (all, mut moves): (Vec<u32>, _) = ((0..n_rows as u32).collect(), vec![0.0; n_rows]);
     for _ in 0..problem.max_iter {
@@ -92,8 +95,9 @@ impl Newton<'_> {
         (self.rounding + self.problem.loss.ridge()).recip()
     }
 
-    /// Solves the Newton system roughly, with its diagonal as the preconditioner.
-    fn direction(&self, curved: &[u32], descent: &[f64], room: &mut [f64]) -> Result<Vec<f64>> {
+    /// Solves the Newton system roughly, with its diagonal as the preconditioner. Once passes over
+    /// the rows have cost as much as the Hessian would, now or last time, the Hessian is formed.
+    fn direction(&mut self, curved: &[u32], descent: &[f64], room: &mut [f64]) -> Result<Vec<f64>> {
         let (design, curvature, last) = (self.problem.design, self.curvature(), descent.len() - 1);
         let mass = curvature * curved.iter().map(|&row| design.costs[row as usize]).sum::<f64>();
         // With no curved row the intercept has no curvature at all, and the line search finds its step.
@@ -107,11 +111,21 @@ impl Newton<'_> {
             (vec![0.0; last + 1], descent.to_vec(), scaled(descent));
         let mut size = dot(&residual, &search);
         let enough = FORCING * FORCING * size;
-        for _ in 0..(4 * last + 8).min(400) {
+        let (worth, mut products) = (design.passes_in_products(), Vec::new());
+        let patience = if self.last_steps > worth { 0 } else { worth };
+        for n_steps in 0..(4 * last + 8).min(400) {
             self.problem.context.check()?;
-            let mut image = design.margins_and_sum(curved, &search, room, |row, margin| {
-                curvature * design.costs[row] * margin
-            });
+            self.last_steps = n_steps + 1;
+            if n_steps == patience {
+                products = design.products(curved, self.problem.context)?;
+            }
+            let mut image = if products.is_empty() {
+                design.margins_and_sum(curved, &search, room, |row, margin| {
+                    curvature * design.costs[row] * margin
+                })
+            } else {
+                products.chunks(last + 1).map(|row| curvature * dot(row, &search)).collect()
+            };
             add_slopes(&mut image, 1.0, &search);
             image[last] += damping * search[last];
             let step = size / dot(&search, &image);
