@@ -4,6 +4,7 @@
 //! part and it could still beat the part's best, so later rounds search little. Those bests change only
 //! between waves of searches, which makes ties fall the same way at any thread count.
 
+use std::collections::LinkedList;
 use std::hint::select_unpredictable;
 
 use ml_core::{Context, Result, simd};
@@ -109,18 +110,21 @@ impl<'a> Round<'a> {
         true
     }
 
-    /// Makes each row's nearest known outsider the `best` of its part, if it is shorter.
-    fn propose(&self, leaf: usize, outlooks: &[Outlook<KEPT>], best: &mut [Edge]) {
-        for position in self.leaves.positions(leaf) {
-            let (part, Outlook { lengths, ends }) = (self.parts[position], &outlooks[position]);
+    /// The edge from each row of a leaf to its nearest known outsider, if it has one.
+    fn exits(&self, leaf: usize, outlooks: &[Outlook<KEPT>]) -> impl Iterator<Item = Edge> {
+        self.leaves.positions(leaf).zip(outlooks).filter_map(|(position, outlook)| {
+            let part = self.parts[position];
             let outside = |&end: &u32| end != NOBODY && self.parts[end as usize] != part;
-            if lengths[0] < best[part as usize].height
-                && let Some(at) = ends.iter().position(outside)
-                && lengths[at] < best[part as usize].height
-            {
-                best[part as usize] =
-                    Edge { ends: [position as u32, ends[at]], height: lengths[at] };
-            }
+            let at = outlook.ends.iter().position(outside)?;
+            Some(Edge { ends: [position as u32, outlook.ends[at]], height: outlook.lengths[at] })
+        })
+    }
+
+    /// Makes each edge in turn the `best` of its part, if it is shorter.
+    fn propose(&self, edges: LinkedList<Vec<Edge>>, best: &mut [Edge]) {
+        for &edge in edges.iter().flatten() {
+            let best = &mut best[self.parts[edge.ends[0] as usize] as usize];
+            *best = select_unpredictable(edge.height < best.height, edge, *best);
         }
     }
 }
@@ -138,22 +142,24 @@ pub(crate) fn spanning_tree(
     let (sets, stage) = (Sets::new(n_rows), context.stage("merges", n_rows - 1));
     let mut edges = Vec::with_capacity(n_rows - 1);
     while edges.len() + 1 < n_rows {
-        let roots = (0..n_rows as u32).into_par_iter().with_min_len(1 << 14);
-        let round = Round::new(leaves, cores, roots.map(|at| sets.root(at)).collect());
+        let round = Round::new(leaves, cores, (0..n_rows as u32).map(|at| sets.root(at)).collect());
         let mut best = vec![Edge { ends: [0, 0], height: f64::INFINITY }; n_rows];
         // The others will find the largest part, which would have the most searching to do.
         best[likely_largest(&round.parts) as usize].height = -1.0;
-        (0..leaves.n_leaves()).for_each(|leaf| round.propose(leaf, &outlooks, &mut best));
+        let known = outlooks.par_chunks(LEAF).enumerate();
+        let exits = known.flat_map_iter(|(leaf, outlooks)| round.exits(leaf, outlooks));
+        round.propose(exits.collect_vec_list(), &mut best);
         for stride in WAVES {
             let in_wave =
                 |leaf: usize| WAVES.iter().find(|&&s| leaf.is_multiple_of(s)) == Some(&stride);
             let wave = outlooks.par_chunks_mut(LEAF).enumerate().filter(|(leaf, _)| in_wave(*leaf));
-            let renew = |(leaf, outlooks): (usize, &mut [_])| {
-                let renewed = round.search(leaf, outlooks, |part| best[part as usize].height);
-                renewed.then(|| context.check().map(|()| leaf))
-            };
-            let renewed: Vec<usize> = wave.filter_map(renew).collect::<Result<_>>()?;
-            renewed.into_iter().for_each(|leaf| round.propose(leaf, &outlooks, &mut best));
+            let exits = wave.flat_map_iter(|(leaf, outlooks)| {
+                let renewed = context.check().is_ok()
+                    && round.search(leaf, outlooks, |part| best[part as usize].height);
+                round.exits(leaf, if renewed { outlooks } else { &[] })
+            });
+            round.propose(exits.collect_vec_list(), &mut best);
+            context.check()?;
         }
         let before = edges.len();
         edges.extend(

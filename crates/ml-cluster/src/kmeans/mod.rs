@@ -82,7 +82,8 @@ impl KMeans {
             }
         };
         // On a thread of the pool, each parallel step starts without waking one. Tiny data has none.
-        let in_pool = |work: &(dyn Fn() -> Result<Run> + Sync)| match x.n_rows() * k + x.n_stored() {
+        let in_pool = |work: &(dyn Fn() -> Result<Run> + Sync)| match x.n_rows() * k + x.n_stored()
+        {
             ..=TINY => work(),
             _ => rayon::scope(|_| work()),
         };
@@ -180,7 +181,9 @@ impl Estimator for KMeans {
 /// The first run of least inertia, or the first error.
 fn best_of(mut runs: impl Iterator<Item = Result<Run>>) -> Result<Run> {
     let first = runs.next().expect("there is a start")?;
-    runs.try_fold(first, |best, run| run.map(|run| if run.inertia < best.inertia { run } else { best }))
+    runs.try_fold(first, |best, run| {
+        run.map(|run| if run.inertia < best.inertia { run } else { best })
+    })
 }
 
 /// A copy of the rows that have weight, stored one after another, unless `x` is that already.

@@ -184,7 +184,13 @@ fn all_panels<S: Simd, T: Lanes, P: Term>(simd: S, left: &[T], right: &Panels<T>
         }
         // Six sums alone would wait on each other.
         if panel + 3 == n_panels {
-            return all_rows::<S, T, P, 3>(simd, left, lines, Shape { n_cols, n_panels, panel }, out);
+            return all_rows::<S, T, P, 3>(
+                simd,
+                left,
+                lines,
+                Shape { n_cols, n_panels, panel },
+                out,
+            );
         }
         if panel + 2 <= n_panels {
             all_rows::<S, T, P, 2>(simd, left, lines, Shape { n_cols, n_panels, panel }, out);

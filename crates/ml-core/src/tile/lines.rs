@@ -290,7 +290,12 @@ fn add_totals<U: Real, const OUTPUTS: usize>(
     OUTPUTS
 }
 
-fn add_lines<T: Real, const CENTRE: bool>(x: Dense<'_, T>, centre: &[f64], factors: &[f64], out: &mut [f64]) {
+fn add_lines<T: Real, const CENTRE: bool>(
+    x: Dense<'_, T>,
+    centre: &[f64],
+    factors: &[f64],
+    out: &mut [f64],
+) {
     let mut copy = None;
     let x = x.gapless(&mut copy);
     simd::dispatch!(simd::level(), simd => add_lines_on::<_, T, CENTRE>(simd, x, centre, factors, out));

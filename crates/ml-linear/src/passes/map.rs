@@ -113,7 +113,8 @@ impl<'a> LinearMap<'a> {
         with_values!(
             x,
             |dense| match x.precision() {
-                Precision::F32 if !self.centre.is_empty() => self.multiply(&self.single, dense, out),
+                Precision::F32 if !self.centre.is_empty() =>
+                    self.multiply(&self.single, dense, out),
                 _ => self.multiply(&self.double, dense, out),
             },
             |sparse| {

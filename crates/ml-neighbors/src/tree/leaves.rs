@@ -253,7 +253,8 @@ impl Tree<f64> {
                 continue;
             }
             let is_above = span.n_leaves > 1 && leaves.contains(&leaf);
-            let mut near = if is_above { u32::MAX } else { self.near(simd, norm, own, span, limits) };
+            let mut near =
+                if is_above { u32::MAX } else { self.near(simd, norm, own, span, limits) };
             if near == 0 {
                 continue;
             }
@@ -296,7 +297,8 @@ impl Tree<f64> {
         let (bounds, limits, mut bits) = (bounds.as_chunks::<8>().0, limits.as_chunks::<8>().0, 0);
         for at in 0..LEAF / 8 {
             let bounds = f64x8::load_array_ref(simd, &bounds[at]);
-            bits |= bounds.simd_le(f64x8::load_array_ref(simd, &limits[at])).to_bitmask() << (8 * at);
+            bits |=
+                bounds.simd_le(f64x8::load_array_ref(simd, &limits[at])).to_bitmask() << (8 * at);
         }
         bits as u32
     }

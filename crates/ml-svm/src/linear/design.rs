@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 use ml_core::linalg::Gram;
 use ml_core::simd::{self, f64x8, prelude::*};
 use ml_core::{
-    Context, Csr, Dense, FeatureMatrix, Features, Moments, Real, Result, blocks, ensure, with_values,
+    Context, Csr, Dense, FeatureMatrix, Features, Moments, Real, Result, blocks, ensure,
+    with_values,
 };
 use rayon::prelude::*;
 
