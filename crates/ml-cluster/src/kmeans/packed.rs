@@ -255,8 +255,13 @@ mod tests {
             for level in simd::levels() {
                 let packed = Packed { level, ..Packed::new(&centres, n_cols) };
                 let (mut labels, mut leads) = ([0; 150], [0.0; 150]);
-                packed.scan(&rows, &mut labels, &mut leads);
+                assert!(packed.scan(&rows, &mut labels, &mut leads));
                 assert!(rows.chunks(n_cols).map(|row| packed.settle(row)).eq(labels));
+                for bad in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
+                    let mut rows = rows.clone();
+                    rows[100 * n_cols] = bad;
+                    assert!(!packed.scan(&rows, &mut labels, &mut leads));
+                }
             }
         }
     }
