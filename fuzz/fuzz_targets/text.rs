@@ -3,8 +3,12 @@
 
 #![no_main]
 
+use std::sync::LazyLock;
+
 use ml_nlp::conll::{self, Column};
 use ml_nlp::{Lemmatizer, Normalizer, Recognizer, Rules, Stemmer, Vectorizer};
+
+static LEMMATIZER: LazyLock<Lemmatizer> = LazyLock::new(Lemmatizer::english);
 
 fn check<'a>(text: &str, spans: impl IntoIterator<Item = (usize, &'a str)>) {
     let mut end = 0;
@@ -19,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     check(text, ml_nlp::tokens(text).map(|token| (token.start, token.text)));
     check(text, ml_nlp::sentences(text).map(|sentence| (sentence.start, sentence.text)));
     check(text, Recognizer::english().entities(text).iter().map(|one| (one.start, one.text)));
-    check(text, Lemmatizer::english().lemmas(text).iter().map(|(one, _)| (one.start, one.text)));
+    check(text, LEMMATIZER.lemmas(text).iter().map(|(one, _)| (one.start, one.text)));
     for token in ml_nlp::tokens(&Normalizer::new().apply(text)) {
         Stemmer::English.stem(token.text);
     }
