@@ -8,8 +8,10 @@ import numpy as np
 import inputs
 from harness import Data, Input, Job, Quality, Row, Settings, recipe
 
-ADULT = "the UCI Adult training set, with a header"
-NEWS = "20 Newsgroups (Ken Lang), split by date, with columns text and label"
+REAL = {
+    "adult": ("adult_train.csv*", "the UCI Adult training set, with a header"),
+    "newsgroups": ("20newsgroups_train.csv*", "20 Newsgroups (Ken Lang), split by date"),
+}
 
 
 def saved(table: Any, method: str, **options: Any) -> Data:
@@ -36,8 +38,8 @@ def pixels() -> Data:
 
 
 @recipe
-def copies(pattern: str, about: str, count: int) -> Data:
-    text = inputs.read_table(pattern, about).to_csv(index=False)
+def copies(name: str, count: int) -> Data:
+    text = inputs.read_table(*REAL[name]).to_csv(index=False)
     header, rows = text.split("\n", 1)
     return Data(files={"table": f"{header}\n{rows * count}".encode()})
 
@@ -70,8 +72,8 @@ ROWS = [
     row("decimals", numbers(400_000, decimals=4)),
     row("small", numbers(200)),
     row("wide", pixels()),
-    row("adult", copies("adult_train.csv*", ADULT, 30)),
-    row("text", copies("20newsgroups_train.csv*", NEWS, 1)),
+    row("adult", copies("adult", 30)),
+    row("text", copies("newsgroups", 1)),
     row("parquet", numbers(400_000, "write_parquet"), "parquet"),
     row("json", numbers(100_000, "write_ndjson"), "ndjson"),
 ]
