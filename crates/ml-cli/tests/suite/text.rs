@@ -98,7 +98,7 @@ fn a_sequence_model_keeps_numbers_as_they_are_written() {
     let small = "--set hidden_size=32 --set embedding_size=16 --set learning_rate=0.02";
     let found = folder
         .json(&format!("seq2seq pairs.tsv --target last {small} --out last.json --report r.html"));
-    assert!(folder.read("r.html").contains("writes last exactly right in 100%"));
+    assert!(folder.read("r.html").contains("writes “last” exactly right in 100%"));
     assert_eq!(
         found["metrics"],
         json!({ "accuracy": 1.0, "token_error_rate": 0.0, "units": "characters" })

@@ -2,7 +2,7 @@
 
 use ml_core::Result;
 use ml_data::Table;
-use ml_plot::words::{count, shortened};
+use ml_plot::words::{count, quoted, shortened};
 use ml_plot::{self as plot, Page};
 
 use super::{Report, about, share};
@@ -20,7 +20,7 @@ impl Report {
         are_new: bool,
     ) -> Result<Self> {
         let scores = model.evaluate_predictions(scored, predicted)?;
-        let [source, target] = model.columns().map(|name| shortened(name, 40));
+        let [source, target] = model.columns().map(quoted);
         let counts = scored.column(model.columns()[1])?.to_categories().counts();
         let commonest = counts.into_iter().max().unwrap_or(0) as f64 / scored.n_rows() as f64;
         let (right, rows) = (share(scores.accuracy), count(scored.n_rows(), "row"));
@@ -29,7 +29,7 @@ impl Report {
             Page::new(format!("The model writes {target} exactly right in {right} of rows"));
         page.topic("seq2seq");
         page.say(format!(
-            "It read {source} in {rows}. Always writing their commonest {target} would be right in {}.",
+            "It read {source} in {rows}. Always writing their commonest text would be right in {}.",
             share(commonest)
         ));
         if !are_new {
@@ -40,7 +40,10 @@ impl Report {
         page.tile("Error rate", share(scores.token_error_rate), edits);
 
         page.section("What it writes");
-        let mut listing = plot::Table::new("Some of the rows", &[&source, &target, "Prediction"]);
+        let mut listing = plot::Table::new(
+            "Some of the rows",
+            &[model.columns()[0], model.columns()[1], "Prediction"],
+        );
         for row in model.examples(scored, predicted, N_SHOWN)? {
             listing.row(row.map(|text| shortened(&text, 120)));
         }
