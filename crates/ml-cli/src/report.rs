@@ -44,6 +44,17 @@ impl ReportArgs {
         Ok(())
     }
 
+    /// As [`args::check_outputs`], for a command that also writes this page.
+    pub(crate) fn check_outputs(
+        &self,
+        out: Option<&PathBuf>,
+        (flag, other): (&str, Option<&PathBuf>),
+        data: &PathBuf,
+    ) -> Result<()> {
+        args::check_outputs(out.map(AsRef::as_ref), (flag, other.map(AsRef::as_ref)), data)?;
+        self.check([Some(data), other, out])
+    }
+
     /// Writes the page on the file `data`, if one was asked for.
     pub(crate) fn write(
         &self,

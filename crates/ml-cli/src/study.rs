@@ -198,7 +198,7 @@ impl Study {
         let design = output.time("prepare", || pipeline.prepare(&self.table))?;
         design.schema().pooled().for_each(notice);
         let model = output.fit(&design)?;
-        output.time("save", || progress::show("saving", |_| model.save(path)))?;
+        output.save(|| model.save(path))?;
         if !output.is_json() {
             let (path, rows) = (path.display(), count(self.table.n_rows(), "row"));
             let title = format!("Saved {path}: {}, trained on all {rows}", model.name());

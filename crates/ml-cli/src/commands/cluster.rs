@@ -63,10 +63,10 @@ impl Cluster {
             ))
         })?;
         if let Some(path) = &self.labels {
-            output.time("save", || write_labels(path, &table, &found))?;
+            output.save(|| write_labels(path, &table, &found))?;
         }
         if let Some(path) = &self.out {
-            output.time("save", || found.table_model()?.save(path))?;
+            output.save(|| found.table_model()?.save(path))?;
         }
         self.report.write(output, &self.data, || {
             let known = self.truth.iter().zip(&agreement);
@@ -124,8 +124,11 @@ impl Cluster {
 
     /// Refuses what the flags alone show to be wrong.
     fn pipeline(&self) -> Result<Pipeline> {
-        args::check_outputs(self.out.as_deref(), ("--labels", self.labels.as_deref()), &self.data)?;
-        self.report.check([Some(&self.data), self.labels.as_ref(), self.out.as_ref()])?;
+        self.report.check_outputs(
+            self.out.as_ref(),
+            ("--labels", self.labels.as_ref()),
+            &self.data,
+        )?;
         let pipeline = Pipeline::named(&self.model, Task::Clustering, "")?;
         let pipeline = self.fit.configure(pipeline, &self.columns)?.drop(self.carried());
         if self.out.is_some() {

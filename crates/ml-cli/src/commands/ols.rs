@@ -115,7 +115,7 @@ impl Ols {
             intervals = Some(output.time("predict", || analysis.intervals(&new, self.confidence))?);
         }
         if let Some(path) = &self.out {
-            output.time("save", || analysis.model().save(path))?;
+            output.save(|| analysis.model().save(path))?;
         }
         self.report.write(output, &self.data, || {
             Report::of_ols(&complete, &analysis, &summary, &diagnostics)

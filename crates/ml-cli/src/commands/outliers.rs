@@ -51,8 +51,11 @@ pub(crate) struct Outliers {
 
 impl Outliers {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        args::check_outputs(self.out.as_deref(), ("--scores", self.scores.as_deref()), &self.data)?;
-        self.report.check([Some(&self.data), self.scores.as_ref(), self.out.as_ref()])?;
+        self.report.check_outputs(
+            self.out.as_ref(),
+            ("--scores", self.scores.as_ref()),
+            &self.data,
+        )?;
         let pipeline = Pipeline::named(&self.model, Task::Outliers, "")?;
         let pipeline = self.fit.configure(pipeline, &self.columns)?;
         let table = output.time("read", || self.columns.read(&self.data, None))?;
@@ -68,7 +71,7 @@ impl Outliers {
             })?;
         }
         if let Some(path) = &self.out {
-            output.time("save", || progress::show("saving", |_| model.save(path)))?;
+            output.save(|| model.save(path))?;
         }
         self.report.write(output, &self.data, || Report::of_outliers(&model, &table, &scored))?;
         Ok(if output.is_json() {

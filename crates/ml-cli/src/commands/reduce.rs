@@ -46,8 +46,11 @@ pub(crate) struct Reduce {
 
 impl Reduce {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        args::check_outputs(self.out.as_deref(), ("--scores", self.scores.as_deref()), &self.data)?;
-        self.report.check([Some(&self.data), self.scores.as_ref(), self.out.as_ref()])?;
+        self.report.check_outputs(
+            self.out.as_ref(),
+            ("--scores", self.scores.as_ref()),
+            &self.data,
+        )?;
         let pipeline = Pipeline::named(&self.model, Task::Transformation, "")?;
         let pipeline = self.fit.configure(pipeline, &self.columns)?;
         let table = output.time("read", || self.columns.read(&self.data, None))?;
@@ -70,7 +73,7 @@ impl Reduce {
             })?;
         }
         if let Some(path) = &self.out {
-            output.time("save", || model.save(path))?;
+            output.save(|| model.save(path))?;
         }
         self.report.write(output, &self.data, || Report::of_components(&model, &table))?;
         let features: Vec<String> =

@@ -203,7 +203,7 @@ impl Rules {
         }
         let rules = mine(output, |context| miner.rules_with(&baskets, context))?;
         if let Some(path) = &self.out {
-            output.time("save", || rules.save(path))?;
+            output.save(|| rules.save(path))?;
         }
         self.report.write(output, &self.baskets, || {
             ml_pipeline::Report::of_rules(&rules, &baskets, &miner)

@@ -134,7 +134,7 @@ impl Sequences {
         let model = output.time("fit", fit)?;
         // A long fit is kept even if a test row turns out to be too long.
         if let Some(path) = &self.out {
-            output.time("save", || progress::show("saving", |_| model.save(path)))?;
+            output.save(|| model.save(path))?;
         }
         let scored = test.as_ref().unwrap_or(&train);
         let predict = || progress::show("scoring", |context| model.predict_with(scored, context));

@@ -154,7 +154,7 @@ impl Train {
         }
         if let Some(path) = &self.out {
             let saved = refitted.as_ref().map_or(&model, |(model, _)| model);
-            output.time("save", || progress::show("saving", |_| saved.save(path)))?;
+            output.save(|| saved.save(path))?;
         }
         self.report.write(output, &self.data, || {
             Ok(Report::of_predictions(&model, &train, test.as_ref(), &predictions)?

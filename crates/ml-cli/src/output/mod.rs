@@ -73,6 +73,11 @@ impl Output {
         result
     }
 
+    /// Writes a file under a spinner, and adds the time to the phase `save`.
+    pub(crate) fn save<T>(&mut self, write: impl FnOnce() -> T) -> T {
+        self.time("save", || progress::show("saving", |_| write()))
+    }
+
     /// The time spent in `phase` so far.
     pub(crate) fn seconds(&self, phase: &str) -> f64 {
         self.seconds.get(phase).copied().unwrap_or(0.0)

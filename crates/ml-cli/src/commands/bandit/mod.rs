@@ -99,7 +99,7 @@ impl Bandit {
             )?);
         }
         if let Some(path) = &self.out {
-            output.time("save", || trials[0].bandit.save(path))?;
+            output.save(|| trials[0].bandit.save(path))?;
         }
         self.report
             .write(output, &self.rewards, || report::page(&trials, || rounds.reward_matrix()))?;

@@ -56,10 +56,10 @@ impl Tfidf {
         let (model, x) = fitted.map_err(|error| table.blame(error))?;
         let x = x.view();
         if let Some(path) = &self.out {
-            output.time("save", || file::write(path, |out| write_cells(out, &model, x)))?;
+            output.save(|| file::write(path, |out| write_cells(out, &model, x)))?;
         }
         if let Some(path) = &self.save {
-            output.time("save", || model.save(path))?;
+            output.save(|| model.save(path))?;
         }
 
         let heaviest = heaviest(&model, x, self.top);
