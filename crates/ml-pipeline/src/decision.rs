@@ -4,14 +4,14 @@ use std::fmt;
 
 use ml_core::{Result, bail, ensure};
 use ml_data::Table;
-use ml_data::spelling::quoted;
+use ml_data::spelling::{self, quoted};
 use ml_eval::{Conformal, Costs, Coverage, CrossValidation, Truth, cheapest_threshold};
 use serde::{Deserialize, Serialize};
 
 use crate::{ClassPredictions, Pipeline, Predictions, TableModel};
 
-/// The later of two labels is positive if it is the rarer, or one of these.
-const YES: [&str; 7] = ["1", "1.0", "t", "true", "y", "yes", "positive"];
+/// The later of two labels is positive if it is the rarer, a word for yes, or one of these.
+const POSITIVE: [&str; 4] = ["1", "1.0", "t", "positive"];
 
 /// The rule by which a classifier of two classes decides, in place of taking the likelier.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,7 +45,9 @@ impl Pipeline {
         let (class, names) = positive_of_two(&truth)?;
         let label = &names[class as usize];
         let totals = truth.classes().map(|classes| classes.totals(None)).unwrap_or_default();
-        let is_plain = totals[1] < totals[0] || YES.contains(&label.to_lowercase().as_str());
+        let is_plain = totals[1] < totals[0]
+            || spelling::truth(label) == Some(true)
+            || POSITIVE.contains(&label.to_lowercase().as_str());
         ensure!(
             is_plain || how.positive.is_some(),
             Setting,

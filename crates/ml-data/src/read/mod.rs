@@ -38,7 +38,7 @@ pub struct Reader {
     decimal: Option<DecimalMark>,
     dates: Option<DateOrder>,
     encoding: Option<String>,
-    #[cfg_attr(not(feature = "xlsx"), allow(dead_code))]
+    #[cfg_attr(not(feature = "xlsx"), allow(dead_code, reason = "only workbooks have sheets"))]
     sheet: Option<String>,
     missing: Vec<String>,
     rules: Vec<(String, Rule)>,

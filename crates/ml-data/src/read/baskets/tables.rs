@@ -86,9 +86,10 @@ impl BasketList {
 /// How many of an item a cell stands for.
 pub(super) fn flag(cell: &str) -> Option<f64> {
     let is = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
-    match cell {
-        _ if is(&["true", "yes", "t", "y", "x"]) => Some(1.0),
-        _ if is(&["false", "no", "f", "n"]) || spelling::is_missing_number(cell) => Some(0.0),
+    match spelling::truth(cell) {
+        Some(truth) => Some(truth.into()),
+        _ if is(&["t", "x"]) => Some(1.0),
+        _ if is(&["f"]) || spelling::is_missing_number(cell) => Some(0.0),
         _ => cell.replace(',', ".").parse().ok().filter(|&quantity: &f64| quantity >= 0.0),
     }
 }

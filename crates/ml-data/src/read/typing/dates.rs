@@ -51,8 +51,8 @@ impl Survey<'_> {
         habits: &Habits,
         trained: Option<DateOrder>,
     ) -> Result<(Column, Option<String>)> {
-        let usual = habits.given_order.or(habits.shown_order).or(trained);
-        let (order, is_shown) = match Evidence::of(&self.dates, usual) {
+        let of_file = habits.given_order.or(habits.shown_order);
+        let (order, is_shown) = match Evidence::of(&self.dates, of_file.or(trained)) {
             Evidence::Indifferent(order) => (order, false),
             Evidence::Shown(order) => (habits.given_order.unwrap_or(order), true),
             Evidence::Ambiguous(code) => return Err(self.error(code, AMBIGUOUS)),
@@ -68,13 +68,15 @@ impl Survey<'_> {
             }),
         };
         let times: Vec<f64> = self.dates.iter().enumerate().map(time).collect::<Result<_>>()?;
-        let note = match Evidence::of(&self.dates, habits.given_order.or(habits.shown_order)) {
-            Evidence::Ambiguous(_) => Some(format!(
+        let needed_training = of_file.is_none()
+            && trained.is_some()
+            && matches!(Evidence::of(&self.dates, None), Evidence::Ambiguous(_));
+        let note = needed_training.then(|| {
+            format!(
                 "column {} is read with the {order}, as in training (--dates changes that)",
                 quoted(self.name)
-            )),
-            _ => None,
-        };
+            )
+        });
         let order = is_shown.then_some(order);
         Ok((
             Column::spelled_dates(self.name, self.codes.to_vec(), &self.spellings, &times, order),
