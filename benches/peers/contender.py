@@ -8,13 +8,13 @@ import re
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from harness import conda
 from harness.data import Data
-from harness.rows import rows_of
+from harness.rows import Script, rows_of
 
 
 def versions() -> dict[str, str]:
@@ -36,7 +36,7 @@ def main() -> None:
     family, name, peer_name = sys.argv[1:4]
     request = json.loads(sys.argv[4])
     row = next(row for row in rows_of(family) if row.name == name)
-    peer = row.named_peers()[peer_name]
+    peer = cast(Script, row.named_peers()[peer_name])
     if request["warm_up"]:
         # The settings may not suit so few rows, which does no harm.
         with contextlib.suppress(Exception):

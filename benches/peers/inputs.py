@@ -69,6 +69,24 @@ def classes(rows: int, cols: int, n_classes: int = 2, dtype: str = "float32") ->
 
 
 @recipe
+def ties(rows: int, cols: int, dtype: str = "float32") -> Data:
+    """Answers on a scale of 1 to 5, and a class that is a noisy function of three of them."""
+    random = np.random.default_rng(0)
+    x = random.integers(1, 6, (with_test(rows), cols))
+    y = x[:, 0] * x[:, 1] + 2 * x[:, 2] + random.normal(0, 3, len(x)) > 14
+    return split(x.astype(dtype), y.astype(np.int32), rows)
+
+
+@recipe
+def strays(rows: int, cols: int) -> Data:
+    """Gaussian rows, of which one in fifty is spread more widely and labelled 1."""
+    random = np.random.default_rng(0)
+    y = (random.random(with_test(rows)) < 0.02).astype(np.int32)
+    x = random.standard_normal((len(y), cols)) * (1 + y[:, None])
+    return split(x.astype(np.float32), y, rows)
+
+
+@recipe
 def regression(rows: int, cols: int, dtype: str = "float32") -> Data:
     """Friedman's first problem: a curved function of five uniform columns, with unit noise."""
     from sklearn.datasets import make_friedman1

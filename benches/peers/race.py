@@ -6,13 +6,12 @@ import json
 import os
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 from harness import conda, report
 from harness.data import DATA_VARIABLE, ROOT, Absent
 from harness.measure import Result, measure
-from harness.rows import Row, families, rows_of
+from harness.rows import Peer, Program, Row, families, rows_of
 
 
 def parse_options() -> argparse.Namespace:
@@ -25,7 +24,7 @@ def parse_options() -> argparse.Namespace:
     add("--threads", type=positive, metavar="N", help="default: all cores")
     add("--list", action="store_true", help="list the rows and their peers")
     add("--prepare", action="store_true", help="build and make the inputs, but time nothing")
-    add("--save", action="store_true", help="write benches/results/ROW.json")
+    add("--save", action="store_true", help="write benches/results/threads-N/ROW.json")
     options = parser.parse_args()
     if options.data and not options.data.is_dir():
         parser.error(f"{options.data} is not a folder")
@@ -68,29 +67,40 @@ def limit_threads(threads: int | None) -> int:
 
 
 @functools.cache
-def build(family: str) -> str:
-    """Builds a family's binary, with the feature of its name alone, and returns its path."""
-    command = ["cargo", "build", "--release", "--quiet", "--package=benches", f"--bin={family}"]
-    command += ["--no-default-features", "--message-format=json-render-diagnostics"]
-    if family in tomllib.loads((ROOT / "benches" / "Cargo.toml").read_text())["features"]:
-        command.append(f"--features={family}")
-    built = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=False)
+def build(*arguments: str) -> str:
+    """Builds one binary, and returns its path."""
+    command = ["cargo", "build", "--release", "--quiet", "--message-format=json-render-diagnostics"]
+    built = subprocess.run([*command, *arguments], cwd=ROOT, stdout=subprocess.PIPE, check=False)
     if built.returncode != 0:
-        sys.exit(f"the family {family} does not build")
+        sys.exit(f"cargo build {' '.join(arguments)} failed")
     artifacts = [json.loads(line).get("executable") for line in built.stdout.splitlines()]
     return str(next(filter(None, artifacts)))
 
 
+def ours(family: str) -> str:
+    # With the command among the packages, a crate has the same features whichever family uses it.
+    packages = ["--package=benches", "--package=ml-cli", "--no-default-features"]
+    if family == "interfaces":
+        build(*packages, "--bin=ml")
+    return build(*packages, f"--bin={family}", f"--features=benches/{family}")
+
+
+def rival(binary: str) -> str:
+    manifest = "--manifest-path=benches/rivals/Cargo.toml"
+    return build(manifest, "--locked", "--target-dir=target/rivals", f"--bin={binary}")
+
+
 def contenders(family: str, row: Row, only: list[str] | None) -> dict[str, list[str]]:
     """The command of each contender, ours first."""
-    peers = row.named_peers()
 
-    def serve(name: str) -> list[str]:
-        python = conda.interpreter() if peers[name] in conda.PEERS else sys.executable
+    def serve(name: str, peer: Peer) -> list[str]:
+        if isinstance(peer, Program):
+            return [rival(peer.binary) if peer.binary else ours(family)]
+        python = conda.interpreter() if peer in conda.PEERS else sys.executable
         return [python, str(Path(__file__).with_name("contender.py")), family, row.name, name]
 
-    names = [name for name in ["ml", *peers] if not only or name in only]
-    return {name: [build(family)] if name == "ml" else serve(name) for name in names}
+    everyone = {"ml": Program(), **row.named_peers()}
+    return {name: serve(name, peer) for name, peer in everyone.items() if not only or name in only}
 
 
 def race(row: Row, commands: dict[str, list[str]], runs: int | None) -> list[Result]:
@@ -120,7 +130,7 @@ def main() -> None:
     ready = []
     for family, row in rows:
         if options.list:
-            print(f"{row.name:<28}{row.input.name:<44} {', '.join(row.named_peers())}")
+            print(f"{row.name:<32}{row.input.name:<44} {', '.join(row.named_peers())}")
             continue
         try:
             row.input.folder()

@@ -14,7 +14,8 @@ pub use anyhow::Result;
 use anyhow::{Context as _, anyhow};
 pub use data::Data;
 use ml_core::{
-    ClassModel, Classes, Classifier, Context, Estimator, Predictor, ValueModel, bytemuck,
+    ClassModel, Classes, Classifier, Context, Estimator, OutlierModel, Predictor, ValueModel,
+    bytemuck,
 };
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -22,6 +23,7 @@ use serde::de::DeserializeOwned;
 /// What the harness asks of a contender.
 #[derive(Deserialize)]
 struct Request {
+    contender: String,
     job: String,
     settings: serde_json::Value,
     input: PathBuf,
@@ -53,6 +55,11 @@ impl Race<'_> {
         &self.request.job
     }
 
+    /// `ml`, or the name of a peer that this binary serves.
+    pub fn contender(&self) -> &str {
+        &self.request.contender
+    }
+
     /// The error for a job that the family does not know.
     pub fn unknown(&self) -> Result<()> {
         Err(anyhow!("this family has no job {:?}", self.job()))
@@ -68,7 +75,14 @@ impl Race<'_> {
     where
         E: Estimator<Target = Classes, Model: ClassModel> + DeserializeOwned,
     {
-        let estimator: E = self.settings()?;
+        self.classify::<E>(self.settings()?)
+    }
+
+    /// As [`classifier`](Self::classifier), with other settings.
+    pub fn classify<E: Estimator<Target = Classes, Model: ClassModel>>(
+        &self,
+        estimator: E,
+    ) -> Result<()> {
         let y = self.labels();
         let fit = || {
             let (classes, labels) = Classes::encode(&y);
@@ -83,9 +97,26 @@ impl Race<'_> {
     where
         E: Estimator<Target = [f64], Model: ValueModel> + DeserializeOwned,
     {
-        let estimator: E = self.settings()?;
+        self.regress::<E>(self.settings()?)
+    }
+
+    /// As [`regressor`](Self::regressor), with other settings.
+    pub fn regress<E: Estimator<Target = [f64], Model: ValueModel>>(
+        &self,
+        estimator: E,
+    ) -> Result<()> {
         let fit = || estimator.train(self.x(), self.y(), &Context::new());
         self.time(fit, |model| model.outputs(self.x_test()), |_, values| values)
+    }
+
+    /// Times an outlier detector with the row's settings. Its output is the score of each test row.
+    pub fn detector<E>(&self) -> Result<()>
+    where
+        E: Estimator<Target = (), Model: OutlierModel> + DeserializeOwned,
+    {
+        let estimator: E = self.settings()?;
+        let fit = || estimator.train(self.x(), &(), &Context::new());
+        self.time(fit, |model| model.outputs(self.x_test()), |_, scores| scores)
     }
 
     /// Times `fit` and `predict`. `output` is not timed: it gives the numbers to be judged.
@@ -95,8 +126,18 @@ impl Race<'_> {
         predict: impl Fn(&M) -> ml_core::Result<P>,
         output: impl FnOnce(&M, P) -> Vec<f64>,
     ) -> Result<()> {
+        self.time_any(|| Ok(fit()?), |model| Ok(predict(model)?), output)
+    }
+
+    /// As [`time`](Self::time), for work that fails with any kind of error.
+    pub fn time_any<M, P>(
+        &self,
+        fit: impl Fn() -> Result<M>,
+        predict: impl Fn(&M) -> Result<P>,
+        output: impl FnOnce(&M, P) -> Vec<f64>,
+    ) -> Result<()> {
         if self.warming_up {
-            return Ok(predict(&fit()?).map(drop)?);
+            return predict(&fit()?).map(drop);
         }
         let (mut model, mut predicted) = (None, None);
         println!("ready");
@@ -133,7 +174,7 @@ impl std::ops::Deref for Race<'_> {
 }
 
 /// Replaces `result`, whose old value is freed before the clock starts, and prints the seconds.
-fn timed<T>(result: &mut Option<T>, step: impl Fn() -> ml_core::Result<T>) -> Result<()> {
+fn timed<T>(result: &mut Option<T>, step: impl Fn() -> Result<T>) -> Result<()> {
     *result = None;
     let start = Instant::now();
     *result = Some(black_box(step()?));

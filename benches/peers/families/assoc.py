@@ -42,13 +42,8 @@ def pyfim(algorithm: str, job: str, data: Data, settings: Settings) -> Job:
     return Job(partial(mine, report="acl" if job == "rules" else "a"), output=lambda r: [len(r)])
 
 
-class Exact(Quality):
-    def equals(self, value: float, reference: float) -> bool:
-        # PyFIM leaves out an itemset that is in every basket.
-        return abs(value - reference) <= 1
-
-
-FOUND = Exact("results", lambda _, __, output: float(output[0]))
+# PyFIM leaves out an itemset that is in every basket.
+FOUND = Quality("results", lambda _, __, output: float(output[0]), 1, better="neither")
 
 
 def row(name: str, source: str, job: str, algorithms: list[str], **settings: Any) -> Row:

@@ -7,6 +7,7 @@ import numpy as np
 import inputs
 from harness import (
     ACCURACY,
+    AUC,
     R2,
     THREADS,
     Data,
@@ -45,24 +46,6 @@ def risks(rows: int, cols: int, positive: float, test_rows: int) -> Data:
     x = random.standard_normal((rows + test_rows, cols)).astype(np.float32)
     risk = x[:, 0] + x[:, 1] * x[:, 2] + np.abs(x[:, 3]) + random.logistic(size=len(x))
     return inputs.split(x, (risk > np.quantile(risk, 1 - positive)).astype(np.int32), rows)
-
-
-@recipe
-def strays(rows: int, cols: int) -> Data:
-    """Gaussian rows, of which one in fifty is spread more widely and labelled 1."""
-    random = np.random.default_rng(0)
-    y = (random.random(inputs.with_test(rows)) < 0.02).astype(np.int32)
-    x = random.standard_normal((len(y), cols)) * (1 + y[:, None])
-    return inputs.split(x.astype(np.float32), y, rows)
-
-
-def auc(data: Data, _: Settings, scores: Any) -> float:
-    from sklearn.metrics import roc_auc_score
-
-    return float(roc_auc_score(data.y_test, scores))
-
-
-AUC = Quality("AUC", auc)
 
 
 def row(name: str, source: Input, quality: Quality) -> Row:
@@ -109,6 +92,10 @@ def sklearn(data: Data, _: Settings) -> Job:
 ROWS = [
     row("classes", inputs.classes(800_000, 30), ACCURACY),
     row("small", risks(1_000, 20, positive=0.3, test_rows=20_000), AUC),
+    row("tiny", risks(200, 10, positive=0.3, test_rows=20_000), AUC),
+    row("large", inputs.ties(8_000_000, 10), ACCURACY).without("xgboost"),
+    row("sparse", inputs.sparse(10_000, 5_000), AUC),
+    row("f64", inputs.regression(50_000, 10, "float64"), R2),
     row("adult", inputs.adult(one_hot=False), AUC),
     row("spambase", inputs.spambase(), AUC),
     row("letter", inputs.letter(), ACCURACY),
@@ -116,6 +103,6 @@ ROWS = [
     row("heavy-tailed", heavy_tailed(200_000, 10), R2),
     row("rare", risks(200_000, 10, positive=0.01, test_rows=50_000), AUC),
     row("wide", inputs.classes(10_000, 300), AUC),
-    Row("isolation-large", strays(400_000, 20), "isolation", {}, AUC, [sklearn]),
-    Row("isolation-small", strays(4_000, 20), "isolation", {}, AUC, [sklearn]),
+    Row("isolation-large", inputs.strays(400_000, 20), "isolation", {}, AUC, [sklearn]),
+    Row("isolation-small", inputs.strays(4_000, 20), "isolation", {}, AUC, [sklearn]),
 ]

@@ -1,13 +1,12 @@
 """K-means and the silhouette. Each peer seeds in its default way, and iterates on all the rows."""
 
-from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 import inputs
-from harness import THREADS, Data, Input, Job, Quality, Row, Settings, objective, recipe
+from harness import RUST, THREADS, Data, Input, Job, Peer, Quality, Row, Settings, objective, recipe
 
 ONE_START: Settings = {"n_init": 1, "max_iter": 50, "tol": 0.0}
 
@@ -29,7 +28,7 @@ def inertia(data: Data, settings: Settings, output: Any) -> float:
     return float(total)
 
 
-def from_module(module: str) -> Callable[[Data, Settings], Job]:
+def from_module(module: str) -> Peer:
     def peer(data: Data, settings: Settings) -> Job:
         kind = "MiniBatchKMeans" if "batch_size" in settings else "KMeans"
         estimator = getattr(import_module(module), kind)
@@ -118,6 +117,11 @@ ROWS = [
     row("unstructured-wide", unstructured(50_000, 100), 30, ONE_START),
     row("letter", inputs.letter(), 26, {}),
     row("small", inputs.blobs(1_000, 4, 5), 5, {}),
+    row("tiny", inputs.blobs(200, 4, 5), 5, {}).against(RUST),
+    row("housing", inputs.housing("float64"), 10, {}).against(RUST),
+    row("large", inputs.blobs(8_000_000, 4, 16, "float32"), 16, ONE_START | {"max_iter": 20}, 4),
+    row("ties", inputs.ties(200_000, 12), 20, ONE_START),
+    row("many-clusters", unstructured(50_000, 16), 1000, ONE_START | {"max_iter": 20}),
     row("sparse", inputs.sparse(10_000, 30_000, 10), 10, ONE_START, n_peers=2),
     row(
         "mini-batch", inputs.blobs(800_000, 8, 100, "float32"), 64, {"batch_size": 1024}, n_peers=1

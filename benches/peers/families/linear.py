@@ -8,10 +8,23 @@ import numpy as np
 
 import inputs
 from families._newsgroups import newsgroups
-from harness import R2, Data, Job, Quality, Row, Settings, digits, objective, real_file, recipe
+from harness import (
+    LINFA,
+    R2,
+    RUST,
+    Data,
+    Job,
+    Peer,
+    Quality,
+    Row,
+    Settings,
+    digits,
+    objective,
+    real_file,
+    recipe,
+)
 
 NIST = "NIST's Statistical Reference Datasets for linear regression"
-Peer = Callable[[Data, Settings], Job]
 
 
 @recipe
@@ -87,6 +100,7 @@ def aocl_linear(job: str) -> Peer:
             "ols": {"mod": "mse"},
             "ridge": {"mod": "mse", "reg_lambda": settings.get("alpha", 1.0)},
             "lasso": {"mod": "mse", "reg_lambda": settings.get("alpha", 1.0), "reg_alpha": 1.0},
+            "net": {"mod": "mse", "reg_lambda": settings.get("alpha", 1.0), "reg_alpha": 0.5},
             # Its penalty lacks the half.
             "logistic": {"mod": "logistic", "reg_lambda": 0.5 / settings.get("c", 1.0)},
         }[job]
@@ -123,8 +137,9 @@ def ridge_loss(data: Data, settings: Settings, output: Any) -> float:
 
 
 def lasso_loss(data: Data, settings: Settings, output: Any) -> float:
-    penalty = float(settings["alpha"] * np.abs(output[:-1]).sum())
-    return squares(data, output) / (2 * len(data.y)) + penalty
+    share = settings.get("l1_ratio", 1)
+    penalty = share * np.abs(output[:-1]).sum() + (1 - share) * np.sum(output[:-1] ** 2) / 2
+    return squares(data, output) / (2 * len(data.y)) + float(settings["alpha"] * penalty)
 
 
 def log_loss(data: Data, settings: Settings, output: Any) -> float:
@@ -146,6 +161,7 @@ FAMILIES: dict[str, tuple[str, Quality, Settings]] = {
     "ols": ("LinearRegression", R2, {}),
     "ridge": ("Ridge", objective(ridge_loss), {}),
     "lasso": ("Lasso", objective(lasso_loss), {}),
+    "net": ("ElasticNet", objective(lasso_loss), {}),
     "logistic": ("LogisticRegression", objective(log_loss, 1e-3), {"max_iter": 10_000}),
     "pca": ("PCA", CAPTURED, {}),
     "svd": ("TruncatedSVD", CAPTURED, {}),
@@ -158,7 +174,7 @@ def row(name: str, source: Any, settings: Settings, alone: bool = False, **fixed
     estimator, quality, always = FAMILIES[job]
     peers = {"sklearn": like_sklearn("sklearn", estimator, **always, **fixed)}
     if not alone:
-        library = "sklearnex.preview" if job == "lasso" else "sklearnex"
+        library = "sklearnex.preview" if job in ("lasso", "net") else "sklearnex"
         peers["onedal"] = like_sklearn(library, estimator, **always)
         peers["aocl"] = aocl_pca if job == "pca" else aocl_linear(job)
     return Row(name, source, job, settings, quality, peers)
@@ -167,27 +183,48 @@ def row(name: str, source: Any, settings: Settings, alone: bool = False, **fixed
 CERTIFIED = digits(lambda data, _: data.extra["certified"])
 TEXT = inputs.sparse(11_000, 130_000, n_classes=20, words=250)
 SPARSE = inputs.sparse(20_000, 50_000, n_classes=0)
+SMALL, HOUSING = inputs.linear(200, 10), inputs.housing("float64")
+NET = {"alpha": 0.01, "l1_ratio": 0.5}
 
 ROWS = [
     Row("ols-nist", nist(), "nist", {}, CERTIFIED, [statsmodels_qr, statsmodels], predicts=False),
-    row("ols-tall", inputs.linear(400_000, 100), {}),
-    row("ols-small", inputs.linear(200, 10), {}),
+    row("ols-tall", inputs.linear(400_000, 100), {}).against(LINFA),
+    row("ols-large", inputs.linear(4_000_000, 20), {}),
+    row("ols-small", SMALL, {}).against(RUST),
+    row("ols-housing", HOUSING, {}).against(RUST),
     row("ols-f32", inputs.linear(200_000, 60, dtype="float32"), {}),
     row("ridge-tall", inputs.linear(50_000, 300), {"alpha": 1.0}),
+    row("ridge-small", SMALL, {"alpha": 1.0}).against(RUST),
+    row("ridge-adult", inputs.adult(dtype="float64"), {"alpha": 1.0}),
     row("ridge-wide", inputs.linear(500, 10_000), {"alpha": 1.0}),
     row("ridge-sparse", SPARSE, {"alpha": 1.0}, alone=True),
     row("lasso-tall", inputs.linear(40_000, 1000), {"alpha": 0.01}),
     row("lasso-wide", inputs.linear(500, 10_000), {"alpha": 1.0}),
     row("lasso-sparse", SPARSE, {"alpha": 2e-5}, alone=True),
+    row("lasso-small", SMALL, {"alpha": 0.01}).against(RUST),
+    row("lasso-housing", HOUSING, {"alpha": 0.001}).against(RUST),
+    row("lasso-large", inputs.linear(400_000, 100, dtype="float32"), {"alpha": 0.01}),
+    row("net-tall", inputs.linear(50_000, 300), NET).against(LINFA),
+    row("net-small", SMALL, NET).against(LINFA),
+    row("net-sparse", SPARSE, NET | {"alpha": 2e-5}, alone=True),
     row("logistic-tall", inputs.linear(800_000, 50, binary=True), {"c": 1.0}),
+    row("logistic-large", inputs.linear(8_000_000, 10, True, "float32"), {"c": 1.0}),
+    row("logistic-wide", inputs.linear(500, 10_000, binary=True), {"c": 1.0}),
+    row("logistic-ties", inputs.ties(200_000, 12), {"c": 1.0}),
+    row("logistic-many-classes", inputs.blobs(10_000, 10, 200, "float32"), {"c": 1.0}),
+    row("logistic-spambase", inputs.spambase("float64"), {"c": 1.0}).against(RUST),
     row("logistic-fashion", inputs.fashion(20_000), {"c": 1.0}),
-    row("logistic-small", inputs.linear(200, 10, binary=True), {"c": 1.0}),
+    row("logistic-small", inputs.linear(200, 10, binary=True), {"c": 1.0}).against(RUST),
     row("logistic-letter", inputs.letter(), {"c": 1.0}),
     row("logistic-sparse", TEXT, {"c": 1.0}, alone=True),
     row("logistic-newsgroups", newsgroups(), {"c": 1.0}, alone=True),
     row("logistic-l1", inputs.spambase(), {"c": 1.0, "penalty": "l1"}, True, solver="liblinear"),
     row("pca-fashion", inputs.fashion(), {"n_components": 50}),
     row("pca-wide", inputs.linear(500, 10_000), {"n_components": 10}),
+    row("pca-small", SMALL, {"n_components": 2}).against(RUST),
+    row("pca-letter", inputs.letter("float64"), {"n_components": 5}).against(RUST),
+    row("pca-large", inputs.linear(4_000_000, 20), {"n_components": 5}),
+    row("svd-dense", inputs.linear(50_000, 300), {"n_components": 10}, alone=True),
     row("svd-sparse", TEXT, {"n_components": 100}, alone=True),
     row("svd-newsgroups", newsgroups(), {"n_components": 100}, alone=True),
 ]

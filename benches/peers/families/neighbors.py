@@ -8,6 +8,10 @@ import numpy as np
 import inputs
 from harness import (
     ACCURACY,
+    AUC,
+    LINFA,
+    R2,
+    SMARTCORE,
     THREADS,
     Data,
     Input,
@@ -16,7 +20,6 @@ from harness import (
     Quality,
     Row,
     Settings,
-    fit_predict,
     recipe,
 )
 
@@ -55,10 +58,21 @@ def pykdtree(data: Data, _: Settings) -> Job:
     return Job(lambda: KDTree(data.x).query(data.x_test, K)[1])
 
 
-def classifier(module: str) -> Peer:
-    def make(data: Data, settings: Settings) -> Job:
-        model = importlib.import_module(module).KNeighborsClassifier
-        return fit_predict(lambda: model(n_jobs=THREADS, **settings), data)
+def predictor(module: str, kind: str) -> Peer:
+    def make(data: Data, _: Settings) -> Job:
+        model = getattr(importlib.import_module(module), f"KNeighbors{kind.title()}")
+        return Job(lambda: model(n_jobs=THREADS).fit(data.x, data.y).predict(data.x_test))
+
+    return make
+
+
+def factor(module: str) -> Peer:
+    def make(data: Data, _: Settings) -> Job:
+        model = importlib.import_module(module).LocalOutlierFactor
+        return Job(
+            lambda: model(novelty=True, n_jobs=THREADS).fit(data.x),
+            lambda fitted: -fitted.score_samples(data.x_test),
+        )
 
     return make
 
@@ -83,15 +97,23 @@ SKLEARN = {"sklearn": searcher("sklearn.neighbors")}
 ONEDAL = SKLEARN | {"onedal": searcher("sklearnex.neighbors")}
 SCANS = ONEDAL | {"aocl": aocl, "faiss": faiss}
 TREES = ONEDAL | {"aocl": aocl, "pykdtree": pykdtree}
-EXACT = Quality("mean distance", mean_distance, 1e-6, relative=True, lower_is_better=True)
-CLASSIFIERS = {
-    "sklearn": classifier("sklearn.neighbors"),
-    "onedal": classifier("sklearnex.neighbors"),
-}
+EXACT = Quality("mean distance", mean_distance, 1e-6, relative=True, better="lower")
+MODULES = {"sklearn": "sklearn.neighbors", "onedal": "sklearnex.neighbors"}
 
 
 def search(name: str, source: Input, peers: dict[str, Peer], **settings: str) -> Row:
     return Row(f"knn-{name}", source, "search", settings, EXACT, peers, predicts=False)
+
+
+def vote(name: str, source: Input, kind: str = "classifier") -> Row:
+    peers = {peer: predictor(module, kind) for peer, module in MODULES.items()}
+    quality = R2 if kind == "regressor" else ACCURACY
+    return Row(f"knn-{name}", source, kind, {}, quality, peers, predicts=False)
+
+
+def lof(name: str, source: Input) -> Row:
+    peers = {peer: factor(module) for peer, module in MODULES.items()}
+    return Row(f"lof-{name}", source, "lof", {}, AUC, peers)
 
 
 ROWS = [
@@ -101,13 +123,14 @@ ROWS = [
     search("noise", noise(50_000, 100, 5_000, "float32"), SCANS),
     search("manhattan", noise(20_000, 40, 2_000, "float64"), ONEDAL, metric="manhattan"),
     search("sparse", inputs.sparse(10_000, 50_000), SKLEARN, metric="cosine"),
-    Row("knn-letter", inputs.letter(), "classifier", {}, ACCURACY, CLASSIFIERS),
-    Row(
-        "knn-fashion-classes",
-        inputs.fashion(60_000, 2_000),
-        "classifier",
-        {},
-        ACCURACY,
-        CLASSIFIERS,
-    ),
+    search("small", inputs.blobs(200, 4, 5), TREES | LINFA),
+    search("housing", inputs.housing("float64"), TREES | LINFA),
+    search("large", inputs.blobs(8_000_000, 3), {"pykdtree": pykdtree}),
+    search("ties", inputs.ties(30_000, 6, "float64"), TREES),
+    vote("letter", inputs.letter()),
+    vote("spambase", inputs.spambase("float64")).against(SMARTCORE),
+    vote("fashion-classes", inputs.fashion(60_000, 2_000)),
+    vote("regressor", inputs.housing(), "regressor"),
+    lof("low", inputs.strays(50_000, 4)),
+    lof("high", inputs.strays(20_000, 40)),
 ]

@@ -10,9 +10,11 @@ from harness import (
     ACCURACY,
     R2,
     Data,
+    Input,
     Job,
     Quality,
     Row,
+    Script,
     Settings,
     fit_predict,
     from_conda,
@@ -64,6 +66,24 @@ def sklearn(data: Data, settings: Settings) -> Job:
     sizes, batch, epochs = (settings[key] for key in ("hidden_layer_sizes", "batch_size", "epochs"))
     options = {"batch_size": batch, "max_iter": epochs, "n_iter_no_change": epochs}
     return fit_predict(lambda: kind(hidden_layer_sizes=sizes, random_state=0, **options), data)
+
+
+def sklearn_autoencoder(data: Data, settings: Settings) -> Job:
+    """Its middle layer has the activation too, and it predicts through the decoder as well."""
+    from sklearn.neural_network import MLPRegressor
+
+    outer, epochs = settings["hidden_layer_sizes"], settings["epochs"]
+    sizes = [*outer, settings["n_components"], *outer[::-1]]
+    options = {"batch_size": settings["batch_size"], "max_iter": epochs, "random_state": 0}
+    return Job(
+        lambda: MLPRegressor(hidden_layer_sizes=sizes, **options).fit(data.x, data.x),
+        lambda model: model.predict(data.x_test),
+    )
+
+
+def rebuilt(data: Data, _: Settings, output: Any) -> float:
+    errors = output.reshape(data.x_test.shape) - data.x_test
+    return float(1 - np.mean(errors**2) / data.x_test.var(axis=0).mean())
 
 
 def sklearn_perceptron(data: Data, settings: Settings) -> Job:
@@ -231,24 +251,43 @@ def mlp(sizes: list[int], epochs: int) -> Settings:
     return shape | adam | {"early_stopping": False, "n_iter_no_change": None}
 
 
-MLP = [sklearn, pytorch]
+def perceptron(name: str, source: Input) -> Row:
+    peers = {"sklearn": sklearn_perceptron}
+    return Row(f"perceptron-{name}", source, "perceptron", {"epochs": 5}, ACCURACY, peers)
+
+
+MLP: list[Script] = [sklearn, pytorch]
 CNN = {"embedding_size": 128, "n_filters": 96, "filter_widths": [3, 4, 5]}
 SEQ2SEQ = {"embedding_size": 64, "hidden_size": 256, "beam_width": 1}
 EPOCH = {"epochs": 1, "schedule": "constant", "learning_rate": 0.002}
 
 ROWS = [
     Row("mlp-fashion", inputs.fashion(), "mlp", mlp([128], 5), ACCURACY, MLP),
-    Row("mlp-letter", inputs.letter(), "mlp", mlp([64, 64], 30), ACCURACY, MLP),
+    Row("mlp-letter", inputs.letter(), "mlp", mlp([64, 64], 30), ACCURACY, MLP, goal=5),
     Row("mlp-housing", inputs.housing(), "mlp-regressor", mlp([100], 30), R2, MLP),
     Row("mlp-sparse", inputs.sparse(5000, 20_000, 10), "mlp", mlp([64], 5), ACCURACY, [sklearn]),
+    Row("mlp-small", inputs.blobs(200, 10, 5, "float32"), "mlp", mlp([100], 100), ACCURACY, MLP),
+    Row("mlp-large", inputs.ties(1_000_000, 6), "mlp", mlp([32], 1), ACCURACY, MLP),
+    Row("mlp-f64", inputs.spambase("float64"), "mlp", mlp([100], 30), ACCURACY, [sklearn]),
     Row(
-        "perceptron-fashion",
-        inputs.fashion(20_000),
-        "perceptron",
-        {"epochs": 5},
+        "mlp-many-classes",
+        inputs.blobs(10_000, 10, 200, "float32"),
+        "mlp",
+        mlp([100], 20),
         ACCURACY,
-        {"sklearn": sklearn_perceptron},
+        MLP,
     ),
+    Row(
+        "autoencoder-fashion",
+        inputs.fashion(20_000),
+        "autoencoder",
+        mlp([128], 3) | {"n_components": 16},
+        Quality("variance rebuilt", rebuilt),
+        {"sklearn": sklearn_autoencoder},
+    ),
+    perceptron("fashion", inputs.fashion(20_000)),
+    perceptron("small", inputs.linear(200, 10, binary=True)),
+    perceptron("sparse", inputs.sparse(100_000, 50_000)),
     Row(
         "text-cnn-polarity",
         polarity(),

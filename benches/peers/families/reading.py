@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import inputs
-from harness import Data, Input, Job, Quality, Row, Settings, recipe
+from harness import Data, Input, Job, Row, Settings, recipe, same
 
 REAL = {
     "adult": ("adult_train.csv*", "the UCI Adult training set, with a header"),
@@ -55,16 +55,12 @@ def polars(data: Data, settings: Settings) -> Job:
     return Job(lambda: read(data.folder / "table"), output=output)
 
 
-class Same(Quality):
-    def equals(self, value: float, reference: float) -> bool:
-        return abs(value - reference) <= 1e-9 * abs(reference)
-
-
-TOTAL = Same("rows plus all numbers", lambda _, __, output: float(output[0]))
+TOTAL = same("rows plus all numbers", 1e-9)
 
 
 def row(name: str, source: Input, kind: str = "csv") -> Row:
-    return Row(f"read-{name}", source, "read", {"format": kind}, TOTAL, [polars], predicts=False)
+    settings = {"format": kind}
+    return Row(f"read-{name}", source, "read", settings, TOTAL, [polars], predicts=False, goal=1)
 
 
 ROWS = [

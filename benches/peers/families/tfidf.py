@@ -4,7 +4,7 @@ import string
 from typing import Any
 
 import inputs
-from harness import Data, Input, Job, Quality, Row, Settings, recipe
+from harness import Data, Input, Job, Row, Settings, recipe, same
 
 SMS = "the SMS Spam Collection (Almeida and Gómez Hidalgo), with a column text"
 NEWS = "20 Newsgroups (Ken Lang), split by date, with columns text and label"
@@ -50,17 +50,12 @@ def sklearn(data: Data, settings: Settings) -> Job:
     return Job(fit, lambda fitted: fitted[0].transform(test), lambda fitted: [abs(fitted[1]).sum()])
 
 
-class Same(Quality):
-    def equals(self, value: float, reference: float) -> bool:
-        # Only we normalise Unicode, so a few tokens differ.
-        return abs(value - reference) <= 1e-3 * reference
-
-
-TOTAL = Same("total weight", lambda _, __, output: float(output[0]))
+# Only we normalise Unicode, so a few tokens differ.
+TOTAL = same("total weight", 1e-3)
 
 
 def row(name: str, source: Input, **settings: Any) -> Row:
-    return Row(f"tfidf-{name}", source, "tfidf", settings, TOTAL, [sklearn])
+    return Row(f"tfidf-{name}", source, "tfidf", settings, TOTAL, [sklearn], goal=15)
 
 
 ROWS = [

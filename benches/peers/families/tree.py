@@ -6,7 +6,20 @@ from typing import Any
 
 import inputs
 from families._newsgroups import newsgroups
-from harness import ACCURACY, R2, THREADS, Data, Input, Job, Peer, Row, Settings, fit_predict
+from harness import (
+    ACCURACY,
+    R2,
+    RUST,
+    SMARTCORE,
+    THREADS,
+    Data,
+    Input,
+    Job,
+    Peer,
+    Row,
+    Settings,
+    fit_predict,
+)
 
 ESTIMATORS = {
     "tree": "DecisionTreeClassifier",
@@ -63,7 +76,18 @@ def row(name: str, source: Input, job: str, n_estimators: int = 100, dense: bool
 ROWS = [
     row("tree-classes", inputs.classes(200_000, 30), "tree"),
     row("tree-regression", inputs.regression(100_000, 20), "tree-regressor"),
+    row("tree-small", inputs.classes(200, 10, dtype="float64"), "tree").against(RUST),
+    row("tree-letter", inputs.letter("float64"), "tree").against(RUST),
+    row("tree-housing", inputs.housing("float64"), "tree-regressor").against(SMARTCORE),
+    row("tree-ties", inputs.ties(200_000, 12), "tree"),
+    row("tree-wide", inputs.classes(1_000, 5_000), "tree"),
+    row("tree-sparse", inputs.sparse(5_000, 20_000, 10), "tree", dense=False),
     row("forest-classes", inputs.classes(100_000, 30), "forest"),
+    row("forest-large", inputs.classes(1_000_000, 30), "forest", 10).without("sklearn"),
+    row("forest-ties", inputs.ties(50_000, 12), "forest"),
+    row("forest-many-classes", inputs.blobs(10_000, 10, 200, "float32"), "forest", 50),
+    row("forest-categorical", inputs.adult(one_hot=False), "forest"),
+    row("forest-f64", inputs.spambase("float64"), "forest").against(RUST),
     row("forest-letter", inputs.letter(), "forest"),
     row("forest-spambase", inputs.spambase(), "forest"),
     row("forest-adult", inputs.adult(), "forest"),
@@ -74,5 +98,8 @@ ROWS = [
     row("forest-housing", inputs.housing(), "forest-regressor"),
     row("forest-regression", inputs.regression(50_000, 20), "forest-regressor", 20),
     row("extra-trees-classes", inputs.classes(50_000, 30), "extra-trees"),
+    row(
+        "extra-trees-small", inputs.regression(200, 10, "float64"), "extra-trees-regressor"
+    ).against(SMARTCORE),
     row("extra-trees-housing", inputs.housing(), "extra-trees-regressor"),
 ]

@@ -99,6 +99,6 @@ F1 = Quality("F1", f1)
 RIGHT = Quality("accuracy", lambda data, _, tags: float(np.mean(tags == data.extra["tags"])))
 
 ROWS = [
-    Row("entities", uner(), "entities", {}, F1, {"spacy": spacy_entities}, predicts=False),
+    Row("entities", uner(), "entities", {}, F1, {"spacy": spacy_entities}, predicts=False, goal=50),
     Row("tags", ewt(), "tags", {}, RIGHT, {"spacy": spacy_tags}, predicts=False),
 ]

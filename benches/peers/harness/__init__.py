@@ -2,20 +2,38 @@
 
 from .conda import from_conda
 from .data import Absent, Data, Input, real_file, recipe
-from .quality import ACCURACY, R2, Quality, digits, objective
-from .rows import THREADS, Job, Peer, Row, Settings, fit_predict
+from .quality import ACCURACY, AUC, R2, Quality, digits, objective, same
+from .rows import (
+    LINFA,
+    RUST,
+    SMARTCORE,
+    THREADS,
+    Job,
+    Peer,
+    Program,
+    Row,
+    Script,
+    Settings,
+    fit_predict,
+)
 
 __all__ = [
     "ACCURACY",
+    "AUC",
+    "LINFA",
     "R2",
+    "RUST",
+    "SMARTCORE",
     "THREADS",
     "Absent",
     "Data",
     "Input",
     "Job",
     "Peer",
+    "Program",
     "Quality",
     "Row",
+    "Script",
     "Settings",
     "digits",
     "fit_predict",
@@ -23,4 +41,5 @@ __all__ = [
     "objective",
     "real_file",
     "recipe",
+    "same",
 ]

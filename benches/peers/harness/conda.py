@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from .data import ROOT, Absent
-from .rows import Peer
+from .rows import Peer, Script
 
 PINS = {
     "python": "3.11",
@@ -21,7 +21,7 @@ MODULES = ["spacy", "torch"]
 PEERS: set[Peer] = set()
 
 
-def from_conda(peer: Peer) -> Peer:
+def from_conda(peer: Script) -> Script:
     """Marks a peer that runs in this environment."""
     PEERS.add(peer)
     return peer

@@ -75,7 +75,7 @@ def _time(contender: Contender, row: Row, runs: int | None, result: Result) -> N
     # Memory is read over the first run: later ones reuse what the allocator has kept.
     before = contender.peak_mib(reset=True)
     first = {step: contender.time(step) for step in ["fit", "predict"][: 1 + row.predicts]}
-    result.total_mib = contender.peak_mib()
+    result.total_mib = contender.peak_mib() if row.weighs else None
     if before is not None and result.total_mib is not None:
         result.added_mib = max(0.0, result.total_mib - before)
     if row.predicts:
@@ -90,6 +90,7 @@ def measure(name: str, command: list[str], row: Row, runs: int | None) -> Result
     with tempfile.TemporaryDirectory() as scratch:
         output, log, warm_up = Path(scratch, "output"), Path(scratch, "log"), folder / "warm-up"
         request = {
+            "contender": name,
             "job": row.job,
             "settings": row.settings,
             "input": str(folder),

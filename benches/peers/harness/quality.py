@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,10 +20,11 @@ class Quality:
     # How much worse than the reference is still equal; as a share of it, if `relative`.
     tolerance: float = 0.003
     relative: bool = False
-    lower_is_better: bool = False
+    better: Literal["higher", "lower", "neither"] = "higher"
 
     def equals(self, value: float, reference: float) -> bool:
-        shortfall = value - reference if self.lower_is_better else reference - value
+        gain = value - reference
+        shortfall = {"higher": -gain, "lower": gain, "neither": abs(gain)}[self.better]
         return shortfall <= self.tolerance * (abs(reference) if self.relative else 1.0)
 
 
@@ -37,7 +38,21 @@ R2 = Quality("R²", _r2)
 
 def objective(measure: Measure, tolerance: float = 1e-4) -> Quality:
     """A loss that the fit minimises."""
-    return Quality("objective", measure, tolerance, relative=True, lower_is_better=True)
+    return Quality("objective", measure, tolerance, relative=True, better="lower")
+
+
+def same(name: str, tolerance: float, measure: Callable[[Any], float] = np.sum) -> Quality:
+    """A figure of the output in which an exact method must match the first peer."""
+    return Quality(name, lambda _, __, output: float(measure(output)), tolerance, True, "neither")
+
+
+def auc(data: Data, _: Settings, scores: Any) -> float:
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(data.y_test, scores))
+
+
+AUC = Quality("AUC", auc)
 
 
 def digits(truth: Callable[[Data, Settings], Any], enough: float = 15) -> Quality:

@@ -58,10 +58,11 @@ def save(row: Row, results: list[Result], threads: int) -> None:
         "input": row.input.name,
         "settings": row.settings,
         "measure": row.quality.name,
+        "goal": row.goal,
         "machine": f"{model[1] if model else platform.system()}, {vectors[0]}, threads: {threads}",
         # A failure's text holds this machine's paths.
         "contenders": [dataclasses.asdict(r) | {"failure": bool(r.failure)} for r in results],
     }
-    path = ROOT / "benches" / "results" / f"{row.name}.json"
-    path.parent.mkdir(exist_ok=True)
+    path = ROOT / "benches" / "results" / f"threads-{threads}" / f"{row.name}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(race, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -3,7 +3,7 @@
 import importlib
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .data import ROOT, Data, Input
@@ -31,8 +31,21 @@ def fit_predict(make: Callable[[], Any], data: Data) -> Job:
     return Job(lambda: make().fit(data.x, data.y), lambda model: model.predict(data.x_test))
 
 
-# It imports its library inside the function, so that only its own process pays.
-Peer = Callable[[Data, Settings], Job]
+@dataclass(frozen=True)
+class Program:
+    """A peer in Rust: a binary of `benches/rivals` or, without one, the family's own."""
+
+    binary: str | None = None
+
+
+# A function imports its library inside itself, so that only its own process pays.
+Script = Callable[[Data, Settings], Job]
+Peer = Script | Program
+
+# They take dense f64 arrays, and most of their algorithms are too slow for the larger inputs.
+LINFA: dict[str, Peer] = {"linfa": Program("linfa")}
+SMARTCORE: dict[str, Peer] = {"smartcore": Program("smartcore")}
+RUST = LINFA | SMARTCORE
 
 
 @dataclass(frozen=True)
@@ -44,13 +57,25 @@ class Row:
     settings: Settings
     quality: Quality
     # Named by key or by function. The first sets the bar of quality.
-    peers: Mapping[str, Peer] | Sequence[Peer]
+    peers: Mapping[str, Peer] | Sequence[Script]
     predicts: bool = True
+    # The ratio to reach.
+    goal: float = 2
+    # False if the work is done in another process, whose memory the harness cannot see.
+    weighs: bool = True
 
     def named_peers(self) -> Mapping[str, Peer]:
         if isinstance(self.peers, Mapping):
             return self.peers
         return {peer.__name__: peer for peer in self.peers}
+
+    def against(self, peers: Mapping[str, Peer]) -> "Row":
+        """With more peers."""
+        return replace(self, peers={**self.named_peers(), **peers})
+
+    def without(self, *names: str) -> "Row":
+        """Without peers that lack the method, or would take minutes."""
+        return replace(self, peers={k: v for k, v in self.named_peers().items() if k not in names})
 
 
 def families() -> list[str]:

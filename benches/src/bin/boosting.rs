@@ -14,14 +14,7 @@ fn main() -> benches::Result<()> {
                 |_, chances| chances.column(1).iter().copied().collect(),
             )
         }
-        "isolation" => {
-            let settings: IsolationForest = race.settings()?;
-            race.time(
-                || settings.fit(race.x()),
-                |model| model.scores(race.x_test()),
-                |_, scores| scores,
-            )
-        }
+        "isolation" => race.detector::<IsolationForest>(),
         _ => race.unknown(),
     })
 }

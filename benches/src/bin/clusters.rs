@@ -1,6 +1,6 @@
 //! DBSCAN, HDBSCAN and the linkages.
 
-use ml_cluster::{Agglomerative, Dbscan, Hdbscan};
+use ml_cluster::{Agglomerative, Dbscan, Divisive, Hdbscan};
 
 fn numbers(labels: &[i32]) -> Vec<f64> {
     labels.iter().copied().map(f64::from).collect()
@@ -19,6 +19,14 @@ fn main() -> benches::Result<()> {
         "linkage" => {
             let settings: Agglomerative = race.settings()?;
             race.time_fit(|| settings.fit(race.x()), |model| model.dendrogram().heights().to_vec())
+        }
+        "cut" => {
+            let settings: Agglomerative = race.settings()?;
+            race.time_fit(|| settings.fit(race.x()), |model| numbers(model.labels()))
+        }
+        "divisive" => {
+            let settings: Divisive = race.settings()?;
+            race.time_fit(|| settings.fit(race.x()), |model| numbers(model.labels()))
         }
         _ => race.unknown(),
     })

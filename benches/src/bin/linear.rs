@@ -3,7 +3,7 @@
 use benches::{Race, Result};
 use ml_core::{ClassModel, Context, Estimator};
 use ml_linear::{
-    DecompositionModel, LassoRegressor, LogisticClassifier, OlsRegressor, Pca,
+    DecompositionModel, ElasticNetRegressor, LassoRegressor, LogisticClassifier, OlsRegressor, Pca,
     PenalisedRegressorModel, RidgeRegressor, TruncatedSvd,
 };
 use serde::de::DeserializeOwned;
@@ -13,6 +13,7 @@ fn main() -> Result<()> {
         "ols" => race.regressor::<OlsRegressor>(),
         "ridge" => penalised::<RidgeRegressor>(race),
         "lasso" => penalised::<LassoRegressor>(race),
+        "net" => penalised::<ElasticNetRegressor>(race),
         "logistic" => logistic(race),
         "pca" => decomposition::<Pca>(race),
         "svd" => decomposition::<TruncatedSvd>(race),

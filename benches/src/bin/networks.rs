@@ -2,13 +2,23 @@
 
 use benches::{Race, Result};
 use ml_core::Features;
-use ml_nn::{MlpClassifier, MlpRegressor, PerceptronClassifier, Seq2Seq, TextCnnClassifier};
+use ml_nn::{
+    Autoencoder, MlpClassifier, MlpRegressor, PerceptronClassifier, Seq2Seq, TextCnnClassifier,
+};
 
 fn main() -> Result<()> {
     benches::run(|race| match race.job() {
         "mlp" => race.classifier::<MlpClassifier>(),
         "mlp-regressor" => race.regressor::<MlpRegressor>(),
         "perceptron" => race.classifier::<PerceptronClassifier>(),
+        "autoencoder" => {
+            let settings: Autoencoder = race.settings()?;
+            race.time(
+                || settings.fit(race.x()),
+                |model| model.reconstruct(race.x_test()),
+                |_, rebuilt| rebuilt.to_vec(),
+            )
+        }
         "text-cnn" => race.classifier::<TextCnnClassifier>(),
         "seq2seq" => seq2seq(race),
         _ => race.unknown(),
