@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::tuning::Tuned;
 use crate::{Needs, Scale, Task};
 
 /// One entry of the list of models.
@@ -22,6 +23,8 @@ pub struct ModelInfo {
     pub fields: &'static [(&'static str, &'static str)],
     /// Gives the default settings, as a JSON object.
     pub defaults: fn() -> Value,
+    /// Gives the settings that are worth tuning, from the standard deviation of the target.
+    pub(crate) tune: fn(f64) -> Tuned,
 }
 
 /// The settings of any model for one task. In JSON they are `"forest"` or `{"forest": {...}}`.

@@ -10,6 +10,14 @@ macro_rules! models {
         detectors $detectors:tt
         clusterers $clusterers:tt
     ) => {
+        /// The settings types, which the prelude exports.
+        pub(crate) mod settings {
+            use super::generate;
+
+            generate::export!($classifiers $regressors $transformers $detectors $clusterers);
+            pub use super::ensembles::{ClassMember, ValueMember};
+        }
+
         generate::family!(
             AnyClassifier,
             AnyClassifierModel,
@@ -55,6 +63,16 @@ macro_rules! models {
                 TreeRegressor::new().into()
             }
         }
+    };
+}
+
+/// Exports the settings type of each entry from its crate.
+macro_rules! export {
+    ($({$(
+        #[doc = $about:literal]
+        $variant:ident($name:literal, $home:ident::$settings:ident $(<$($member:ident),*>)?) $keys:tt
+    )*})*) => {
+        $($(pub use $home::$settings;)*)*
     };
 }
 
@@ -153,6 +171,7 @@ macro_rules! family {
             $(, default: $default:expr)?
             $(, members: $members:expr)?
             $(, explain: $explain:expr)?
+            $(, tune: $tune:expr)?
             $(, outputs: $outputs:expr)?
             $(,)?
         }
@@ -201,6 +220,7 @@ macro_rules! family {
                     about: $about.trim_ascii(),
                     fields: <$settings as Settings>::FIELDS,
                     defaults: || $any::named($name).map(|model| model.settings()).unwrap_or_default(),
+                    tune: generate::either!($($tune,)? |_| Vec::new()),
                 }),*];
 
                 fn named(name: &str) -> Result<Self> {
@@ -326,4 +346,4 @@ macro_rules! family {
     };
 }
 
-pub(super) use {delegate, each, either, family, models, predictor, task_traits};
+pub(super) use {delegate, each, either, export, family, models, predictor, task_traits};

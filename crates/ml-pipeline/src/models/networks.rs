@@ -8,7 +8,7 @@ use ml_nn::{
 use crate::{Insights, Legend, LossCurves};
 
 /// The curves, and as figures the losses of the epoch whose weights the model has.
-pub(crate) fn history(history: &History) -> Insights {
+fn history(history: &History) -> Insights {
     let History { training_loss, validation_loss, best_epoch, .. } = history;
     let kept = best_epoch.unwrap_or(training_loss.len()).saturating_sub(1);
     let figures = [

@@ -10,7 +10,7 @@ use ml_eval::{CrossValidation, Experiment, Metric, Validated};
 use super::baseline::Baseline;
 use super::{Entry, Leaderboard, Skipped, TableExperiment};
 use crate::pipeline::{Goal, with_model};
-use crate::{Pipeline, Task};
+use crate::{Pipeline, Task, TextInput};
 
 /// These only combine models that are compared anyway, at several times their cost.
 const COMBINATIONS: [&str; 3] = ["bagging", "voting", "stacking"];
@@ -76,11 +76,9 @@ impl Comparison {
         let (experiment, resolved) = TableExperiment::new(first, table, how)?;
         let truth = experiment.truth();
         let metric = Metric::for_truth(how.metric, truth)?;
-        let task = if truth.classes().is_some() { Task::Classification } else { Task::Regression };
-        let kind = |pipeline: &Pipeline| std::mem::discriminant(&pipeline.goal);
         let is_alike = |other: &Pipeline| {
-            (kind(other), other.target(), &other.weight)
-                == (kind(first), first.target(), &first.weight)
+            (other.task(), other.target(), &other.weight)
+                == (first.task(), first.target(), &first.weight)
         };
         let fine = self.pipelines.iter().all(is_alike);
         ensure!(fine, Setting, "the pipelines to compare must share a task, a target and weights");
@@ -97,7 +95,7 @@ impl Comparison {
         let mut best: Option<(&Pipeline, Validated)> = None;
         let limit = self.time_limit.unwrap_or_else(|| usual_limit(table, how.n_folds));
         let lacks_text =
-            |pipeline: &Pipeline| pipeline.name() == "text-cnn" && pipeline.text.columns.is_empty();
+            |pipeline: &Pipeline| pipeline.text.input == TextInput::Tokens && pipeline.text.columns.is_empty();
         let tried = || {
             self.pipelines.iter().filter(|pipeline| !(self.only_suitable && lacks_text(pipeline)))
         };
@@ -130,7 +128,7 @@ impl Comparison {
         check_defined(&held_out)?;
         entries.sort_by(|a, b| a.scores.rank(&b.scores));
         Ok(Leaderboard {
-            task,
+            task: first.task(),
             target: first.target().unwrap_or_default().into(),
             metric,
             n_rows: table.n_rows(),

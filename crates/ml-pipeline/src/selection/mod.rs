@@ -4,7 +4,6 @@
 //! vocabularies, scaling and imputing all know nothing of its test rows.
 
 mod baseline;
-mod choices;
 mod compare;
 mod experiment;
 mod leaderboard;
@@ -19,12 +18,22 @@ use ml_eval::{Changes, CrossValidation, Folds, Found, LearningPoint, Search, Val
 
 use crate::design::columns;
 use crate::pipeline::{Goal, with_model};
-use crate::{Family, LeftOut, Pipeline};
+use crate::{Family, LeftOut, Pipeline, Task};
 
 impl Pipeline {
     /// The model's name, as `forest`.
     pub fn name(&self) -> &'static str {
         with_model!(&self.goal, |model| model.name())
+    }
+
+    pub(crate) fn task(&self) -> Task {
+        match self.goal {
+            Goal::Classify { .. } => Task::Classification,
+            Goal::Regress { .. } => Task::Regression,
+            Goal::Transform { .. } => Task::Transformation,
+            Goal::Detect { .. } => Task::Outliers,
+            Goal::Cluster { .. } => Task::Clustering,
+        }
     }
 
     /// The model's settings, as a JSON object.
