@@ -1,5 +1,6 @@
 //! What a fitted model can tell about itself, in the table's own names and units.
 
+use ml_core::nalgebra::DMatrixView;
 use ml_data::{Feature, Field};
 use ml_linear::{Separation, WaldTests};
 
@@ -93,23 +94,22 @@ pub struct Components {
 
 /// The names and units behind a model's numbers.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Legend<'a> {
+pub(crate) struct Legend<'a> {
     /// The original columns.
-    pub columns: &'a [Field],
+    pub(crate) columns: &'a [Field],
     /// The columns that the model sees.
-    pub features: &'a [Feature],
+    pub(crate) features: &'a [Feature],
     /// The label of each class.
-    pub classes: &'a [String],
+    pub(crate) classes: &'a [String],
     /// The units of the target, if the model learnt it standardised.
-    pub target_units: Option<Units>,
+    pub(crate) target_units: Option<Units>,
     /// How many levels of rules to show.
-    pub rule_depth: usize,
+    pub(crate) rule_depth: usize,
 }
 
 impl Legend<'_> {
     /// Sums a value of each feature over the original columns, largest first.
-    pub fn by_column(&self, values: &[f64]) -> Vec<(String, f64)> {
+    pub(crate) fn by_column(&self, values: &[f64]) -> Vec<(String, f64)> {
         let mut sums: Vec<_> =
             self.columns.iter().map(|column| (column.name.clone(), 0.0)).collect();
         self.features
@@ -120,8 +120,28 @@ impl Legend<'_> {
         sums
     }
 
+    /// What a tree model can tell, given the importance of each feature.
+    pub(crate) fn importances(&self, values: &[f64]) -> Insights {
+        let (importances, words) = (self.by_column(values), self.important_words(values));
+        Insights { importances, words, ..Insights::default() }
+    }
+
+    /// The linear function of each of `classes`, whose weights are the rows of a matrix.
+    pub(crate) fn planes(
+        &self,
+        classes: impl IntoIterator<Item = usize>,
+        intercepts: &[f64],
+        weights: DMatrixView<'_, f64>,
+    ) -> Vec<Coefficients> {
+        let plane = |(row, class): (usize, usize)| {
+            let weights = Vec::from_iter(weights.row(row).iter().copied());
+            self.coefficients(&self.classes[class], intercepts[row], &weights)
+        };
+        classes.into_iter().enumerate().map(plane).collect()
+    }
+
     /// Undoes the scaling of a linear function with one of `weights` for each feature.
-    pub fn coefficients(&self, class: &str, intercept: f64, weights: &[f64]) -> Coefficients {
+    pub(crate) fn coefficients(&self, class: &str, intercept: f64, weights: &[f64]) -> Coefficients {
         let target = self.target_units.unwrap_or(Units { centre: 0.0, scale: 1.0 });
         let mut intercept = target.centre + target.scale * intercept;
         let unscale = |(feature, weight): (&Feature, &f64)| {

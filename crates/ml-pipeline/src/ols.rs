@@ -6,7 +6,7 @@ use ml_core::{Context, FeatureMatrix, Result, bail, ensure};
 use ml_data::{Column, Table};
 use ml_linear::{Diagnostics, Influence, Interval, Names, OlsRegressorModel, Summary};
 
-use crate::design::{columns, targets};
+use crate::design::columns;
 use crate::models::linear::names;
 use crate::{AnyRegressorModel, Design, Learned, LeftOut, Pipeline, TableModel};
 
@@ -151,9 +151,7 @@ impl OlsAnalysis {
                 "{place}: no interval for a missing value or unseen category"
             );
         }
-        let column = self.model.weight.as_deref().filter(|name| table.column(name).is_ok());
-        let weights = column.map(|name| targets::weights(table, name)).transpose()?;
-        let x = self.model.prepare(table)?.with_optional_weights(weights);
+        let x = self.model.prepare(table)?.with_optional_weights(self.model.weights(table)?);
         self.ols()?.0.intervals(&x, confidence)
     }
 }

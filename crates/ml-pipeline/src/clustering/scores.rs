@@ -2,7 +2,7 @@
 
 use ml_cluster::scores;
 use ml_core::rand::seq::index;
-use ml_core::{Accepts, Result, error, seed};
+use ml_core::{Accepts, FeatureMatrix, Result, error, seed};
 use ml_data::Table;
 use ml_data::spelling::quoted;
 use serde::Serialize;
@@ -45,23 +45,30 @@ pub struct Agreement {
 impl Clustering {
     /// Scores the clusters of the `design` that they were found in.
     pub fn scores(&self, design: &Design<'_>) -> Result<ClusterScores> {
-        let x = design.x().with_optional_weights(None);
-        self.check_rows(x.n_rows())?;
-        let n_rows = x.n_rows().min(MAX_ROWS);
-        let rows = index::sample(&mut seed::stream(0, 0), x.n_rows(), n_rows).into_vec();
-        let labels: Vec<i32> = rows.iter().map(|&row| self.labels()[row]).collect();
-        let x = x.select_rows(&rows);
-        // Gower's distance takes categories and missing values, between which there is no straight line.
-        if x.view().check_for_training(Accepts { sparse: true, ..Accepts::PLAIN }).is_err() {
+        let n_rows = self.labels().len().min(MAX_ROWS);
+        let Some((x, labels)) = self.scored_rows(design)? else {
             let (silhouette, davies_bouldin, calinski_harabasz) = (None, None, None);
             return Ok(ClusterScores { n_rows, silhouette, davies_bouldin, calinski_harabasz });
-        }
+        };
         Ok(ClusterScores {
             n_rows,
             silhouette: scores::silhouette(&x, &labels)?,
             davies_bouldin: scores::davies_bouldin(&x, &labels)?,
             calinski_harabasz: scores::calinski_harabasz(&x, &labels)?,
         })
+    }
+
+    /// The rows that are scored, with their clusters, if scores are defined.
+    pub(crate) fn scored_rows(&self, design: &Design<'_>) -> Result<Option<(FeatureMatrix, Vec<i32>)>> {
+        let x = design.x().with_optional_weights(None);
+        self.check_rows(x.n_rows())?;
+        let n_rows = x.n_rows().min(MAX_ROWS);
+        let rows = index::sample(&mut seed::stream(0, 0), x.n_rows(), n_rows).into_vec();
+        let labels = rows.iter().map(|&row| self.labels()[row]).collect();
+        let x = x.select_rows(&rows);
+        // Gower's distance takes categories and missing values, between which there is no straight line.
+        let is_euclidean = x.view().check_for_training(Accepts { sparse: true, ..Accepts::PLAIN }).is_ok();
+        Ok(is_euclidean.then_some((x, labels)))
     }
 
     /// Compares the clusters with the column `truth` of the clustered `table`, which the pipeline

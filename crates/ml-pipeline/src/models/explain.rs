@@ -5,14 +5,18 @@ use ml_tree::{BoostingModel, ForestModel, Names, Task, TreeModel};
 
 use crate::{Insights, Legend, LossCurves};
 
-/// What a tree's rules call its features and classes.
-pub(crate) fn tree_names(features: &[Feature], classes: &[String]) -> Names {
-    let name = |feature: &Feature| match (feature.centre, feature.scale) {
+/// A feature's name, for figures that are in the model's own units.
+pub(super) fn own_name(feature: &Feature) -> String {
+    match (feature.centre, feature.scale) {
         (0.0, 1.0) => feature.name.clone(),
         _ => format!("{} (scaled)", feature.name),
-    };
+    }
+}
+
+/// What a tree's rules call its features and classes.
+pub(crate) fn tree_names(features: &[Feature], classes: &[String]) -> Names {
     Names {
-        features: features.iter().map(name).collect(),
+        features: features.iter().map(own_name).collect(),
         categories: features.iter().map(|feature| feature.levels.clone()).collect(),
         classes: classes.to_vec(),
     }
@@ -21,20 +25,16 @@ pub(crate) fn tree_names(features: &[Feature], classes: &[String]) -> Names {
 pub(super) fn tree<T: Task>(model: &TreeModel<T>, legend: &Legend<'_>) -> Insights {
     let names = tree_names(legend.features, legend.classes);
     Insights {
-        importances: legend.by_column(model.feature_importances()),
-        words: legend.important_words(model.feature_importances()),
         figures: vec![("depth", model.depth() as f64), ("n_leaves", model.n_leaves() as f64)],
         rules: Some(model.rules(&names).max_depth(legend.rule_depth).to_string()),
-        ..Insights::default()
+        ..legend.importances(model.feature_importances())
     }
 }
 
 pub(super) fn forest<T: Task>(model: &ForestModel<T>, legend: &Legend<'_>) -> Insights {
     Insights {
-        importances: legend.by_column(model.feature_importances()),
-        words: legend.important_words(model.feature_importances()),
         figures: Vec::from_iter(model.oob_score().map(|score| ("oob_score", score))),
-        ..Insights::default()
+        ..legend.importances(model.feature_importances())
     }
 }
 
@@ -50,11 +50,9 @@ pub(super) fn boosting<T: Task>(model: &BoostingModel<T>, legend: &Legend<'_>) -
         (after_rounds(model.training_losses()), after_rounds(model.validation_losses()));
     let kept = (rounds < training.len()).then_some(rounds);
     Insights {
-        importances: legend.by_column(model.feature_importances()),
-        words: legend.important_words(model.feature_importances()),
         figures: [("n_rounds", rounds as f64)].into_iter().chain(losses).collect(),
         losses: Some(LossCurves { step: "round", training, validation, kept }),
-        ..Insights::default()
+        ..legend.importances(model.feature_importances())
     }
 }
 

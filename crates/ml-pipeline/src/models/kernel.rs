@@ -28,14 +28,8 @@ pub(super) fn regressor(model: &Expansion, legend: &Legend<'_>) -> Insights {
 }
 
 pub(super) fn linear_classifier(model: &LinearSvmClassifierModel, legend: &Legend<'_>) -> Insights {
-    let by_machine = model.coefficients().transpose();
-    let weights = by_machine.as_slice().chunks(by_machine.nrows());
-    let machines = model.machine_classes().into_iter().zip(model.intercepts()).zip(weights);
-    let coefficients = machines
-        .map(|((class, &intercept), weights)| {
-            legend.coefficients(&legend.classes[class], intercept, weights)
-        })
-        .collect();
+    let weights = model.coefficients();
+    let coefficients = legend.planes(model.machine_classes(), model.intercepts(), weights.as_view());
     Insights { coefficients, ..Insights::default() }
 }
 

@@ -6,6 +6,7 @@ use ml_linear::{
     PenalisedRegressorModel, Penalty,
 };
 
+use super::explain::own_name;
 use crate::{Coefficients, Components, Insights, Legend, Needs};
 
 /// Without a penalty, the tests need the file's own units and a reference level.
@@ -19,13 +20,9 @@ pub(super) fn logistic_needs(settings: &LogisticClassifier) -> Option<Needs> {
 
 /// The names of features and their levels, for tables that are in the model's own units.
 pub(crate) fn names(features: &[Feature]) -> Names {
-    let name = |feature: &Feature| match (feature.centre, feature.scale) {
-        (0.0, 1.0) => feature.name.clone(),
-        _ => format!("{} (scaled)", feature.name),
-    };
     let with_levels =
         |names: Names, (col, feature): (_, &Feature)| names.with_levels(col, &feature.levels);
-    features.iter().enumerate().fold(Names::new(features.iter().map(name)), with_levels)
+    features.iter().enumerate().fold(Names::new(features.iter().map(own_name)), with_levels)
 }
 
 fn note((what, names): (&str, Vec<String>)) -> Option<String> {
@@ -81,12 +78,8 @@ pub(super) fn logistic(model: &LogisticClassifierModel, legend: &Legend<'_>) -> 
     let table = model.coefficients();
     let name = |&col: &usize| Some(legend.features.get(col)?.name.clone());
     let separating = model.separating_columns().iter().filter_map(name);
-    let set = |(place, class): (usize, usize)| {
-        let weights: Vec<f64> = table.row(place).iter().copied().collect();
-        legend.coefficients(&legend.classes[class], model.intercepts()[place], &weights)
-    };
     Insights {
-        coefficients: model.scored_classes().into_iter().enumerate().map(set).collect(),
+        coefficients: legend.planes(model.scored_classes(), model.intercepts(), table),
         figures: vec![n_nonzero(table.iter())],
         wald_tests: model.wald_tests(legend.classes, &names(legend.features), 0.95).ok(),
         separation: model.separation(),

@@ -25,14 +25,12 @@ fn history(history: &History) -> Insights {
 }
 
 pub(super) fn perceptron(model: &PerceptronClassifierModel, legend: &Legend<'_>) -> Insights {
-    let by_class = model.coefficients().transpose();
-    let weights = by_class.as_slice().chunks(by_class.nrows());
+    let (n_classes, weights) = (legend.classes.len(), model.coefficients());
+    let mut coefficients = legend.planes(0..n_classes, model.intercepts(), weights.as_view());
     // Of two classes, the second's plane says it all.
-    let planes = legend.classes.iter().zip(model.intercepts()).zip(weights);
-    let coefficients = planes
-        .skip(usize::from(legend.classes.len() == 2))
-        .map(|((class, &intercept), weights)| legend.coefficients(class, intercept, weights))
-        .collect();
+    if n_classes == 2 {
+        coefficients.remove(0);
+    }
     Insights { coefficients, ..history(model.history()) }
 }
 

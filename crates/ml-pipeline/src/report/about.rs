@@ -41,14 +41,15 @@ pub(super) fn loss_curves(page: &mut Page, losses: &LossCurves) -> Result<()> {
 
 /// `rows` says how many rows were used, and for what.
 pub(super) fn add(page: &mut Page, model: &TableModel, table: &Table, rows: &str) -> Result<()> {
-    let used: Vec<&str> = used_columns(model, table)?.into_iter().map(Column::name).collect();
+    let columns = used_columns(model, table)?;
+    let used: Vec<&str> = columns.iter().map(|column| column.name()).collect();
     let known: std::collections::HashSet<&str> =
         used.iter().copied().chain(model.target()).chain(model.weight.as_deref()).collect();
     let unused = table.columns().iter().map(Column::name).filter(|name| !known.contains(name));
     let names = |names: Vec<&str>| listed(names.into_iter().map(|name| shortened(name, 28)), 14);
     // Filling in is worth a word only if something was missing.
     let has_gaps = |column: &&Column| (0..column.n_rows()).any(|row| column.is_missing(row));
-    let is_complete = !used_columns(model, table)?.iter().any(has_gaps);
+    let is_complete = !columns.iter().any(has_gaps);
     let steps = match model.steps().to_string() {
         _ if model.schema().matrix_fields().is_empty() => String::new(),
         _ if !model.insights_to_depth(0).members.is_empty() => "as each member needs".into(),

@@ -5,7 +5,7 @@ use ml_data::Table;
 use ml_plot::words::{count, listed, percent, quoted};
 use ml_plot::{self as plot, Page, Points};
 
-use super::{Report, about, amount, highest, map, sample, share};
+use super::{Report, about, amount, highest, highest_in_order, map, sample, share};
 use crate::{Components, Predictions, TableModel};
 
 const MAX_ROWS: usize = 2_500;
@@ -106,8 +106,7 @@ fn add_loadings(page: &mut Page, found: &Components, features: &[String]) -> Res
     let shown = &found.loadings[..found.loadings.len().min(6)];
     let weight =
         |col: usize| shown.iter().fold(0.0, |most, loadings| loadings[col].abs().max(most));
-    let mut cols = highest((0..features.len()).map(weight), 20);
-    cols.sort_unstable();
+    let cols = highest_in_order((0..features.len()).map(weight), 20);
     let names = Vec::from_iter(cols.iter().map(|&col| features[col].clone()));
     let numbers = Vec::from_iter((1..=shown.len()).map(|at| at.to_string()));
     let values = Vec::from_iter(

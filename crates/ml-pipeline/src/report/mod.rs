@@ -43,11 +43,6 @@ impl Report {
         &self.0
     }
 
-    /// The page, to add your own sections to.
-    pub fn into_page(self) -> Page {
-        self.0
-    }
-
     /// Writes the page to a file, atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.0.save(path)
@@ -67,6 +62,13 @@ fn highest(values: impl IntoIterator<Item = f64>, most: usize) -> Vec<usize> {
         Vec::from_iter(values.into_iter().map(|value| value.max(f64::MIN)).enumerate());
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     ranked.into_iter().take(most).map(|(at, _)| at).collect()
+}
+
+/// The same places, in their own order.
+fn highest_in_order(values: impl IntoIterator<Item = f64>, most: usize) -> Vec<usize> {
+    let mut places = highest(values, most);
+    places.sort_unstable();
+    places
 }
 
 /// A clause with a capital letter and a full stop.

@@ -10,6 +10,17 @@ pub(crate) struct Baseline<'a> {
     pub(crate) metric: Metric,
 }
 
+impl Baseline<'_> {
+    /// What it always answers, in words.
+    pub(crate) fn guess(&self) -> &'static str {
+        match (self.truth.classes(), self.metric) {
+            (Some(_), _) => "the commonest class",
+            (_, Metric::Mae) => "the median",
+            _ => "the mean",
+        }
+    }
+}
+
 impl Experiment for Baseline<'_> {
     fn truth(&self) -> &Truth {
         self.truth

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use ml_eval::{Metric, Scores, Validated};
 
+use super::Baseline;
 use crate::{Pipeline, Task};
 
 const FEW_ROWS: usize = 100;
@@ -67,7 +68,7 @@ impl Entry {
 
     /// Whether it leads `other` by more than the standard error of their gap from fold to fold.
     /// Training rows overlap, so that error is widened as Nadeau and Bengio propose.
-    pub fn is_clearly_ahead_of(&self, other: &Self) -> bool {
+    pub(crate) fn is_clearly_ahead_of(&self, other: &Self) -> bool {
         let metric = self.scores.metric;
         // The MCC of always guessing one class is undefined, and that of chance is 0.
         let chance = (metric == Metric::Mcc).then_some(0.0);
@@ -94,7 +95,7 @@ impl Leaderboard {
     }
 
     /// The other models that the winner is not [clearly ahead of](Entry::is_clearly_ahead_of).
-    pub fn close_seconds(&self) -> impl Iterator<Item = &Entry> {
+    pub(crate) fn close_seconds(&self) -> impl Iterator<Item = &Entry> {
         let others = self.entries.iter().filter(|entry| !entry.is_baseline()).skip(1);
         others.filter(|entry| !self.winner().is_clearly_ahead_of(entry))
     }
@@ -103,11 +104,7 @@ impl Leaderboard {
     pub fn finding(&self) -> String {
         let Self { metric, target, .. } = self;
         let (winner, baseline) = (self.winner(), self.baseline());
-        let always = match (self.task, metric) {
-            (Task::Classification, _) => "the commonest class",
-            (_, Metric::Mae) => "the median",
-            _ => "the mean",
-        };
+        let always = Baseline { truth: &self.held_out.truth, metric: *metric }.guess();
         let against = baseline.scores.mean().map(|guess| {
             format!(", against {} for always guessing {always}", metric.show(Some(guess)))
         });

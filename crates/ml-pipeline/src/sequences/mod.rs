@@ -6,15 +6,15 @@ mod units;
 
 use ml_core::{Context, Result, bail, ensure};
 use ml_data::spelling::{listed, quoted};
-use ml_data::{Categories, Column, Table};
+use ml_data::{Column, Table};
 use ml_nlp::VocabularyModel;
 use ml_nn::{MAX_SEQUENCE, Seq2Seq};
 pub use model::SequenceModel;
 pub use scores::SequenceScores;
 pub use units::TextUnits;
 
-use crate::change_setting;
 use crate::design::targets;
+use crate::text::texts;
 
 /// Learns to write one column's text from another's. Fitting a table gives a [`SequenceModel`].
 #[derive(Clone, Debug, PartialEq)]
@@ -40,11 +40,6 @@ impl SequencePipeline {
     /// Sets the units of the source and of the target. `None` chooses them from the training rows.
     pub fn units(self, source: Option<TextUnits>, target: Option<TextUnits>) -> Self {
         Self { units: [source, target], ..self }
-    }
-
-    /// Changes one of the network's settings by name.
-    pub fn set(self, key: &str, value: &str) -> Result<Self> {
-        Ok(Self { network: change_setting(&self.network, "seq2seq", key, value)?, ..self })
     }
 
     /// Learns the tokens of both columns and the network, all from `table` alone.
@@ -113,8 +108,4 @@ impl Side {
         }
         Ok(sequences)
     }
-}
-
-fn texts(column: &Categories) -> Vec<&str> {
-    column.iter().map(Option::unwrap_or_default).collect()
 }

@@ -8,8 +8,9 @@ use ml_nlp::VocabularyModel;
 use ml_nn::Seq2SeqModel;
 use serde::{Deserialize, Serialize};
 
-use super::{SequenceScores, Side, TextUnits, texts};
+use super::{SequenceScores, Side, TextUnits};
 use crate::design::targets;
+use crate::text::texts;
 
 /// Writes text for the text in one column, which it finds again by name.
 #[derive(Clone, Debug, Serialize, Deserialize)]

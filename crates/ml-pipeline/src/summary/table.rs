@@ -130,7 +130,7 @@ fn number(value: f64) -> String {
 
 impl ColumnSummary {
     /// The values in a few words: a range, or the commonest.
-    pub fn values(&self) -> String {
+    fn values(&self) -> String {
         match (self.spread, &self.span, self.commonest.first()) {
             (Some(Spread { min, .. }), ..) if self.distinct == 1 => {
                 format!("always {}", number(min))

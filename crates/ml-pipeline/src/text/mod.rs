@@ -38,14 +38,6 @@ pub enum TextEncoder {
 }
 
 impl TextEncoder {
-    /// The vectoriser of each text column; none for token numbers.
-    pub fn vectorizers(&self) -> &[VectorizerModel] {
-        match self {
-            Self::Terms(models) => models,
-            Self::Tokens(_) => &[],
-        }
-    }
-
     fn n_outputs(&self) -> usize {
         match self {
             Self::Terms(models) => models.iter().map(VectorizerModel::n_outputs).sum(),
@@ -66,10 +58,13 @@ fn token_matrix(vocabulary: &VocabularyModel, texts: &[Vec<&str>]) -> Result<Fea
     token_rows(&rows)
 }
 
-/// The text of each row in each text column. What is missing is empty.
-fn documents<'a>(columns: &'a [impl AsRef<Categories>]) -> Vec<Vec<&'a str>> {
-    let rows = |column: &'a Categories| column.iter().map(Option::unwrap_or_default).collect();
-    columns.iter().map(|column| rows(column.as_ref())).collect()
+/// The text of each row. What is missing is empty.
+pub(crate) fn texts(column: &Categories) -> Vec<&str> {
+    column.iter().map(Option::unwrap_or_default).collect()
+}
+
+fn documents(columns: &[impl AsRef<Categories>]) -> Vec<Vec<&str>> {
+    columns.iter().map(|column| texts(column.as_ref())).collect()
 }
 
 impl TextFeatures {
@@ -144,11 +139,13 @@ impl TextFeatures {
         if let Some(steps) = &self.steps {
             parts.push(steps.apply(others.view())?.unwrap_or(others));
         }
-        if let TextEncoder::Tokens(vocabulary) = &self.encoder {
-            parts.push(token_matrix(vocabulary, texts)?);
-        }
-        for (model, documents) in self.encoder.vectorizers().iter().zip(texts) {
-            parts.push(model.transform_with(documents, precision)?);
+        match &self.encoder {
+            TextEncoder::Tokens(vocabulary) => parts.push(token_matrix(vocabulary, texts)?),
+            TextEncoder::Terms(models) => {
+                for (model, documents) in models.iter().zip(texts) {
+                    parts.push(model.transform_with(documents, precision)?);
+                }
+            }
         }
         side_by_side(parts)
     }

@@ -22,7 +22,7 @@ pub struct Words {
 
 impl Legend<'_> {
     /// Whether a feature is a term of a text column.
-    pub(crate) fn is_term(&self, col: usize) -> bool {
+    fn is_term(&self, col: usize) -> bool {
         self.columns[self.features[col].column].text
     }
 

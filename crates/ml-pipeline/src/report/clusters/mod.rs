@@ -4,7 +4,7 @@ mod finding;
 mod profiles;
 
 use ml_cluster::{DbscanModel, HierarchyModel, Metric, scores};
-use ml_core::{Accepts, Moments, Result};
+use ml_core::{Moments, Result};
 use ml_data::Table;
 use ml_neighbors::NeighborSearch;
 use ml_plot::words::{fixed, percent, quoted};
@@ -15,14 +15,11 @@ use super::map::Map;
 use super::{Report, about, amount, sample, sentence};
 use crate::{Agreement, AnyClustererModel, Clustering, Design, Scale};
 
-/// As many as [`Clustering::scores`] takes, so that both give the same silhouette.
-const SCORED_ROWS: usize = 5_000;
-
 impl Report {
     /// The clusters that were `found` in the `design` of a `table`.
     pub fn of_clusters(found: &Clustering, design: &Design<'_>, table: &Table) -> Result<Self> {
         let (profiles, model, n_rows) = (Profiles::new(found, table)?, &found.0, table.n_rows());
-        let (rows, silhouettes) = silhouettes(found, design)?;
+        let (labels, silhouettes, is_sample) = silhouettes(found, design)?;
         let mean = (!silhouettes.is_empty()).then(|| Moments::of(&silhouettes, None).mean);
         let mut page = finding::opening(found, design.x(), &profiles, mean);
         page.topic("Clustering");
@@ -57,9 +54,8 @@ impl Report {
             _ => {}
         }
         if mean.is_some() {
-            let labels = Vec::from_iter(rows.iter().map(|&row| found.labels()[row]));
             let sampled =
-                if n_rows > SCORED_ROWS { " These are of a sample of the rows." } else { "" };
+                if is_sample { " These are of a sample of the rows." } else { "" };
             let caption =
                 "Near 1, a row lies well within its cluster; below 0, it is nearer to another.";
             page.picture(plot::silhouettes(&silhouettes, &labels)?, format!("{caption}{sampled}"));
@@ -81,16 +77,12 @@ impl Report {
     }
 }
 
-/// A sample of the rows that are not noise, with their silhouettes, if they have any.
-fn silhouettes(found: &Clustering, design: &Design<'_>) -> Result<(Vec<usize>, Vec<f64>)> {
-    let rows = sample(found.labels().len(), SCORED_ROWS);
-    let labels = Vec::from_iter(rows.iter().map(|&row| found.labels()[row]));
-    let x = design.x().with_optional_weights(None).select_rows(&rows);
-    if x.view().check_for_training(Accepts { sparse: true, ..Accepts::PLAIN }).is_err() {
-        return Ok(Default::default());
-    }
-    let values = scores::silhouette_samples(&x, &labels)?;
-    Ok(rows.into_iter().zip(values).filter_map(|(row, value)| Some((row, value?))).unzip())
+/// The cluster and the silhouette of each scored row that has one, and whether those are a sample.
+fn silhouettes(found: &Clustering, design: &Design<'_>) -> Result<(Vec<i32>, Vec<f64>, bool)> {
+    let Some((x, labels)) = found.scored_rows(design)? else { return Ok(Default::default()) };
+    let all = labels.iter().zip(scores::silhouette_samples(&x, &labels)?);
+    let (labels, values) = all.filter_map(|(&label, value)| Some((label, value?))).unzip();
+    Ok((labels, values, x.n_rows() < found.labels().len()))
 }
 
 fn scatter(found: &Clustering, map: &Map) -> Result<plot::Picture> {

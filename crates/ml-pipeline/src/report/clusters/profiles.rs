@@ -7,7 +7,7 @@ use ml_data::{Column, Table};
 use ml_plot::words::{listed, percent, quoted, shortened};
 use ml_plot::{self as plot, Page};
 
-use crate::report::{amount, highest};
+use crate::report::{amount, highest, highest_in_order};
 use crate::{Clustering, Profile, Typical};
 
 const MAX_CLUSTERS: usize = 16;
@@ -45,8 +45,7 @@ impl<'a> Profiles<'a> {
         };
         let distances =
             all.iter().map(|one| one.values.iter().zip(&overall).map(distance).collect()).collect();
-        let mut shown = highest(all.iter().map(|profile| profile.size as f64), MAX_CLUSTERS);
-        shown.sort_unstable();
+        let shown = highest_in_order(all.iter().map(|profile| profile.size as f64), MAX_CLUSTERS);
         Ok(Self { all, columns, shown, distances })
     }
 
@@ -56,9 +55,7 @@ impl<'a> Profiles<'a> {
             let clusters = self.all.iter().zip(&self.distances);
             clusters.map(|(profile, row)| profile.size as f64 * row[col].powi(2).max(0.0)).sum()
         };
-        let mut cols = highest((0..self.columns.len()).map(between), most);
-        cols.sort_unstable();
-        cols
+        highest_in_order((0..self.columns.len()).map(between), most)
     }
 
     /// What sets a cluster apart, as `high income and low age`.

@@ -6,7 +6,7 @@ use ml_plot::words::{fixed, percent, quoted, shortened};
 use ml_plot::{self as plot, Line, Page};
 
 use super::{Rows, Scored, Verdict};
-use crate::report::{amount, highest, score, share};
+use crate::report::{amount, highest, highest_in_order, score, share};
 
 const MAX_CURVES: usize = 6;
 const MAX_LINES: usize = 15;
@@ -197,10 +197,9 @@ fn add_mistakes(page: &mut Page, tally: &Tally<'_>) {
 fn add_curves(page: &mut Page, scored: &Scored<'_>, tally: &Tally<'_>) -> Result<()> {
     let (codes, known) =
         (tally.classes.codes(), &tally.totals[..scored.predicted.width.min(tally.totals.len())]);
-    let mut drawn = tally
+    let drawn = tally
         .positive
-        .map_or_else(|| highest(known.iter().copied(), MAX_CURVES), |class| vec![class]);
-    drawn.sort_unstable();
+        .map_or_else(|| highest_in_order(known.iter().copied(), MAX_CURVES), |class| vec![class]);
     let mut positive_share = None;
     let mut lines = |curver: Curver, measure: &str| {
         let mut lines = Vec::new();

@@ -9,7 +9,7 @@ use ml_plot::{self as plot, Axis, Bar, Line, Node, Page};
 use super::classes::class_to_find;
 use super::slices;
 use crate::models::tree_names;
-use crate::report::{about, highest, sample};
+use crate::report::{about, highest_in_order, sample};
 use crate::{AnyClassifierModel, AnyRegressorModel, Insights, Learned, TableModel};
 
 /// The most columns that are shuffled, and about how many rows that may take to predict.
@@ -250,11 +250,10 @@ fn add_coefficients(page: &mut Page, insights: &Insights) {
     table.row(
         ["intercept".into()].into_iter().chain(sets.iter().map(|set| number(set.intercept, 4))),
     );
-    let mut shown = highest(
+    let shown = highest_in_order(
         (0..first.terms.len()).map(|at| f64::from(sets.iter().any(|set| set.terms[at].1 != 0.0))),
         MAX_TERMS,
     );
-    shown.sort_unstable();
     for at in shown {
         table.row(
             [first.terms[at].0.clone()]

@@ -4,7 +4,7 @@ use ml_core::split::Partition;
 use ml_core::{Context, Result, error};
 use ml_data::Table;
 use ml_eval::{
-    Changes, CrossValidation, Experiment, Found, LearningPoint, Metric, Scores, Truth, Validated,
+    Changes, CrossValidation, Experiment, Found, LearningPoint, Metric, Scores, Validated,
 };
 use ml_plot::words::{count, fixed, listed, number, quoted};
 use ml_plot::{self as plot, Axis, Bar, Line, Page};
@@ -41,10 +41,11 @@ impl Report {
         let class = truth.positive().zip(truth.classes()).filter(|_| metric.is_of_one_class());
         let class = class
             .map(|(class, classes)| format!(" for {}", quoted(&classes.names()[class as usize])));
+        let always = Baseline { truth, metric }.guess();
         let against = baseline
             .scores
             .mean()
-            .map(|_| format!(", against {guessed} for always guessing {}", guess(truth, metric)));
+            .map(|_| format!(", against {guessed} for always guessing {always}"));
         page.say(format!(
             "Over {} of {}, the {metric} of {name}{} is {best}{}.",
             board.folds,
@@ -107,7 +108,8 @@ impl Report {
         let truth = found.best.truth(table)?.with_positive(how.positive.as_deref())?;
         let all = Vec::from_iter(0..truth.n_rows());
         let rows = Partition { train: all.clone(), test: all };
-        let guesses = Baseline { truth: &truth, metric }.trial(
+        let baseline = Baseline { truth: &truth, metric };
+        let guesses = baseline.trial(
             &Changes::default(),
             &rows,
             &Context::new(),
@@ -128,7 +130,7 @@ impl Report {
         if guessed.is_some() {
             page.say(format!(
                 "Always guessing {} has the {metric} {}.",
-                guess(&truth, metric),
+                baseline.guess(),
                 shown(metric, guessed)
             ));
         }
@@ -212,15 +214,6 @@ fn scored<'a>(model: &'a str, target: &'a str, validated: &'a Validated) -> Scor
         truth: &validated.truth,
         predicted: &validated.predicted,
         rows: Rows::Folds,
-    }
-}
-
-/// What the baseline always answers.
-fn guess(truth: &Truth, metric: Metric) -> &'static str {
-    match (truth.classes(), metric) {
-        (Some(_), _) => "the commonest class",
-        (_, Metric::Mae) => "the median",
-        _ => "the mean",
     }
 }
 
