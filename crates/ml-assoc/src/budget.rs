@@ -71,6 +71,6 @@ impl<'a> Budget<'a> {
 pub(crate) const MAX_DEPTH: usize = 128;
 
 pub(crate) fn too_deep() -> Error {
-    let advice = ITEMSETS.advice.replace(", ", ", or ");
+    let advice = "raise min_support or min_count, or lower max_len";
     error!(Limit, "these thresholds give too many itemsets of over {MAX_DEPTH} items; {advice}")
 }

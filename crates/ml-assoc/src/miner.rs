@@ -93,7 +93,7 @@ impl Miner {
     pub fn count_with<T>(&self, baskets: &Baskets<T>, context: &Context) -> Result<u64> {
         match self.top_k {
             Some(_) => Ok(self.list(&baskets.ranked, context)?.len() as u64),
-            None => self.search(&baskets.ranked, false, context)?.count(),
+            None => self.search(&baskets.ranked, context)?.count(),
         }
     }
 
@@ -125,7 +125,7 @@ impl Miner {
         };
         let outcome = match self.top_k {
             Some(_) => consume(&self.list(&baskets.ranked, context)?),
-            None => self.search(&baskets.ranked, false, context)?.stream(&consume),
+            None => self.search(&baskets.ranked, context)?.stream(&consume),
         };
         let (_, has_stopped) = state.into_inner().unwrap_or_else(PoisonError::into_inner);
         if has_stopped { Ok(()) } else { outcome }
@@ -142,18 +142,15 @@ impl Miner {
         baskets: &Baskets<T>,
         context: &Context,
     ) -> Result<Rules<T>> {
-        let search = self.search(&baskets.ranked, false, context)?;
+        let search = self.search(&baskets.ranked, context)?;
         let name = |code: usize| baskets.items()[code].to_string();
         Ok(Rules::new(baskets.items.clone(), rules::find(self, &search, &name)?))
     }
 
     /// The least number of baskets that a frequent itemset is in, out of `n_baskets`.
     pub fn threshold(&self, n_baskets: usize) -> usize {
-        let support = self.min_support.unwrap_or(if self.min_count.is_some() {
-            0.0
-        } else {
-            DEFAULT_SUPPORT
-        });
+        let usual = if self.min_count.is_some() { 0.0 } else { DEFAULT_SUPPORT };
+        let support = self.min_support.unwrap_or(usual);
         // The product can round up past a whole number, as 0.07 * 100 does. The quotient cannot.
         let mut count = (support * n_baskets as f64).ceil() as usize;
         if count > 0 && (count - 1) as f64 / n_baskets as f64 >= support {
@@ -165,31 +162,27 @@ impl Miner {
     }
 
     fn list(&self, baskets: &Ranked, context: &Context) -> Result<Sets> {
+        let search = self.search(baskets, context)?;
         // What is maximal depends on the threshold, which so cannot be left to the search.
         if let Some(k) = self.top_k.filter(|_| self.kind != Kind::Maximal) {
-            return top::commonest(&self.search(baskets, true, context)?, k);
+            let is_free = self.min_support.is_none() && self.min_count.is_none();
+            let min_count = if is_free { 1 } else { search.min_count };
+            return top::commonest(&Search { min_count, ..search }, k);
         }
-        let mut sets = self.search(baskets, false, context)?.list()?;
+        let mut sets = search.list()?;
         sets.truncate(self.top_k.unwrap_or(usize::MAX));
         Ok(sets)
     }
 
-    fn search<'a>(
-        &self,
-        baskets: &'a Ranked,
-        finds_own_threshold: bool,
-        context: &'a Context,
-    ) -> Result<Search<'a>> {
+    fn search<'a>(&self, baskets: &'a Ranked, context: &'a Context) -> Result<Search<'a>> {
         self.check()?;
         context.check()?;
-        let is_free = finds_own_threshold && self.min_support.is_none() && self.min_count.is_none();
-        let min_count = if is_free { 1 } else { self.threshold(baskets.n_baskets as usize) };
         Ok(Search {
             baskets,
             context,
             algorithm: self.algorithm,
             kind: self.kind,
-            min_count: min_count.try_into().unwrap_or(u32::MAX),
+            min_count: self.threshold(baskets.n_baskets as usize).try_into().unwrap_or(u32::MAX),
             min_len: self.min_len,
             max_len: self.max_len.unwrap_or(usize::MAX),
             max_results: self.max_results,

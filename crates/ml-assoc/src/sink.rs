@@ -48,7 +48,7 @@ impl<'a> Sink<'a> {
     }
 
     /// The length of the shortest itemset that a report would give.
-    pub(crate) fn shortest(&self) -> usize {
+    fn shortest(&self) -> usize {
         if self.search.kind == Kind::Frequent { self.prefix.len() } else { self.longest() }
     }
 

@@ -10,12 +10,12 @@ mod report;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ml_core::Result;
+use ml_core::{Result, simd};
 use rayon::prelude::*;
 
 use self::grow::Grower;
 use crate::Kind;
-use crate::data::{Bits, Column, Lists, Partners, Rows};
+use crate::data::{Bits, Column, Lists, Partners, Rows, intersect};
 use crate::search::Search;
 use crate::sink::Sink;
 
@@ -176,7 +176,7 @@ fn grow_trees(source: &Source<'_>) -> Result<Vec<Tree>> {
 /// The baskets that hold each prefix of the path from a root.
 struct Path<'a> {
     bits: &'a Bits,
-    level: ml_core::simd::Level,
+    level: simd::Level,
     words: Vec<u64>,
 }
 
@@ -194,6 +194,6 @@ impl<'a> Path<'a> {
     fn step(&mut self, depth: usize, column: &Column) -> u32 {
         let stride = self.bits.stride;
         let (above, here) = self.words[(depth - 1) * stride..][..2 * stride].split_at_mut(stride);
-        crate::data::intersect(self.level, above, self.bits.words(column), here)
+        intersect(self.level, above, self.bits.words(column), here)
     }
 }

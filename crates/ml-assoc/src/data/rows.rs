@@ -64,7 +64,7 @@ pub(crate) struct Partners {
 }
 
 impl Partners {
-    /// Of the first `among` of `columns`, those in `min_count` of the rows at `starts`, in order.
+    /// Finds the columns of `among` that are in `min_count` of the rows at `starts`, in order.
     pub(crate) fn count(
         &mut self,
         (entries, starts): (&[u32], &[u32]),

@@ -3,13 +3,12 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use foldhash::HashMap;
-use ml_core::rand::RngExt;
-use ml_core::{Result, ensure, seed};
+use ml_core::{Result, ensure};
 use rayon::prelude::*;
 
 use super::Found;
-use super::counts::Counts;
+use super::index::Index;
+use super::rule::Counts;
 use super::side::{Filter, Mask};
 use crate::budget::{Budget, RULES};
 use crate::search::Search;
@@ -113,38 +112,6 @@ fn gather(keys: &[u128], frequent: &Sets, n_baskets: u32, n_itemsets: usize) -> 
     };
     found.counts = keys.par_iter().enumerate().with_min_len(1 << 12).map(both).collect();
     found
-}
-
-/// Finds an itemset by the XOR of a random word for each item, which one more item changes in one step.
-struct Index {
-    words: Vec<u64>,
-    /// The place and the count.
-    sets: HashMap<u64, (u32, u32)>,
-}
-
-impl Index {
-    /// Only stored itemsets are looked up, so once their hashes all differ no answer can be wrong.
-    fn new(frequent: &Sets, n_items: usize) -> Self {
-        let mut random = seed::stream(0, 0);
-        loop {
-            let mut index = Self {
-                words: (0..n_items).map(|_| random.random()).collect(),
-                sets: HashMap::default(),
-            };
-            let entry =
-                |at: usize| (index.hash(frequent.get(at).0), (at as u32, frequent.get(at).1));
-            let entries: Vec<_> =
-                (0..frequent.len()).into_par_iter().with_min_len(1 << 12).map(entry).collect();
-            index.sets.extend(entries);
-            if index.sets.len() == frequent.len() {
-                return index;
-            }
-        }
-    }
-
-    fn hash(&self, codes: &[u32]) -> u64 {
-        codes.iter().fold(0, |hash, &code| hash ^ self.words[code as usize])
-    }
 }
 
 /// The itemset being split. All its subsets are stored, so it has fewer than 64 items.

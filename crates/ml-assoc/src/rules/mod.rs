@@ -1,11 +1,11 @@
 //! Association rules: "baskets with these items tend to hold those too".
 
-mod counts;
 mod generate;
+mod index;
 mod recommend;
+mod rule;
 mod side;
 
-use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -13,80 +13,13 @@ pub(crate) use generate::find;
 use ml_core::file::{self, check_len};
 use ml_core::{Result, Saved, ensure};
 pub use recommend::Recommendation;
+pub use rule::Rule;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use side::Side;
 
-use self::counts::Counts;
 use crate::Itemset;
 use crate::baskets::Items;
-
-/// One rule. It prints as `bread, butter -> jam`.
-#[derive(Debug)]
-pub struct Rule<'a, T> {
-    /// The items on the left.
-    pub antecedent: Itemset<'a, T>,
-    /// The items on the right.
-    pub consequent: Itemset<'a, T>,
-    count: u32,
-}
-
-impl<T> Rule<'_, T> {
-    fn counts(self) -> Counts {
-        let Self { antecedent, consequent, count } = self;
-        Counts {
-            both: count,
-            antecedent: antecedent.count,
-            consequent: consequent.count,
-            all: antecedent.n_baskets,
-        }
-    }
-
-    /// The number of baskets that hold both sides.
-    pub fn count(self) -> usize {
-        self.count as usize
-    }
-
-    /// The share of all baskets that hold both sides.
-    pub fn support(self) -> f64 {
-        f64::from(self.count) / f64::from(self.antecedent.n_baskets)
-    }
-
-    /// The share of the baskets with the antecedent that hold the consequent.
-    pub fn confidence(self) -> f64 {
-        self.counts().confidence()
-    }
-
-    /// The support, divided by what it would be if the sides were independent.
-    pub fn lift(self) -> f64 {
-        self.counts().lift()
-    }
-
-    /// The support, less what it would be if the sides were independent.
-    pub fn leverage(self) -> f64 {
-        self.counts().leverage()
-    }
-
-    /// How many times as often the rule would fail if the sides were independent. It is infinite for
-    /// a rule that never fails, and undefined if every basket holds the consequent.
-    pub fn conviction(self) -> Option<f64> {
-        self.counts().conviction()
-    }
-}
-
-impl<T> Clone for Rule<'_, T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Rule<'_, T> {}
-
-impl<T: fmt::Display> fmt::Display for Rule<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} -> {}", self.antecedent, self.consequent)
-    }
-}
 
 /// Rules as numbers. Each distinct side is stored once.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
