@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use ml_core::file::{self, check_len};
-use ml_core::seed::{self, Random};
 use ml_core::{Result, Saved, ensure, error};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::arm::MAX_COUNT;
+use crate::stream::Stream;
 use crate::{AnyPolicy, Arm, MAX_VALUE, Policy, Round};
 
 /// Chooses among arms, and learns from their rewards. A call that fails changes nothing.
@@ -26,35 +26,6 @@ pub struct Bandit<P = AnyPolicy> {
     /// The pulls of all arms, past and present.
     n_pulls: u64,
     random: Stream,
-}
-
-/// A random stream that is saved as its seed and how far it has been read.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Bookmark", into = "Bookmark")]
-struct Stream {
-    seed: u64,
-    random: Random,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Bookmark {
-    seed: u64,
-    words_read: u64,
-}
-
-impl From<Bookmark> for Stream {
-    fn from(Bookmark { seed, words_read }: Bookmark) -> Self {
-        let mut random = seed::stream(seed, 0);
-        random.set_word_pos(words_read.into());
-        Self { seed, random }
-    }
-}
-
-impl From<Stream> for Bookmark {
-    fn from(Stream { seed, random }: Stream) -> Self {
-        Self { seed, words_read: random.get_word_pos() as u64 }
-    }
 }
 
 impl Bandit {
@@ -81,14 +52,13 @@ impl<P: Policy> Bandit<P> {
         let arms: Vec<Arm> =
             arms.into_iter().map(|name| name.to_string()).enumerate().map(arm).collect();
         check_names(&arms)?;
-        let random = Bookmark { seed: 0, words_read: 0 }.into();
-        Ok(Self { next_id: arms.len(), policy, arms, n_pulls: 0, random })
+        Ok(Self { next_id: arms.len(), policy, arms, n_pulls: 0, random: Stream::new(0) })
     }
 
     /// Starts the random choices afresh from `seed`.
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
-        Self { random: Bookmark { seed, words_read: 0 }.into(), ..self }
+        Self { random: Stream::new(seed), ..self }
     }
 
     /// The policy.
@@ -226,15 +196,13 @@ impl<P: Policy> Bandit<P> {
 
     fn learn_all<'a>(
         &mut self,
-        batch: impl Iterator<Item = (usize, &'a [f64], f64)> + Clone,
+        mut batch: impl Iterator<Item = (usize, &'a [f64], f64)> + Clone,
     ) -> Result<()> {
         for (at, (arm, features, reward)) in batch.clone().enumerate() {
             self.check_feedback(arm, features, reward)
                 .map_err(|error| error.at(format_args!("entry {at}")))?;
         }
-        batch
-            .into_iter()
-            .try_for_each(|(arm, features, reward)| self.learn_for(arm, features, reward))
+        batch.try_for_each(|(arm, features, reward)| self.learn_for(arm, features, reward))
     }
 
     #[inline]

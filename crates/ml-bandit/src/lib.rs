@@ -2,11 +2,13 @@
 
 mod arm;
 mod bandit;
+mod belief;
 mod environment;
 mod estimate;
 mod log;
 mod policy;
 mod simulation;
+mod stream;
 
 pub use arm::Arm;
 pub use bandit::Bandit;

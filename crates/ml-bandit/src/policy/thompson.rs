@@ -10,7 +10,7 @@ use rand_distr::{Gamma, StandardNormal, StudentT};
 
 use super::{Policy, Round};
 use crate::Arm;
-use crate::estimate::{Pool, Student};
+use crate::belief::{Pool, Student};
 
 settings! {
     /// Draws from Beta(successes + `alpha`, failures + `beta`). A reward between 0 and 1 is that much
@@ -71,11 +71,7 @@ impl Policy for GaussianThompson {
         round.best_by(|arm| {
             let Student { centre, scale, df } = Student::of(arm, pool);
             match self.noise_sd {
-                Some(sd) => {
-                    centre
-                        + sd / (arm.n_rewards().max(1) as f64).sqrt()
-                            * random.sample::<f64, _>(StandardNormal)
-                }
+                Some(sd) => centre + sd / df.sqrt() * random.sample::<f64, _>(StandardNormal),
                 None => centre + scale * StudentT::new(df).map_or(f64::NAN, |t| random.sample(t)),
             }
         })
