@@ -53,16 +53,19 @@ ml_core::settings! {
 impl NaiveBayesClassifier {
     ml_core::fit_methods!(classifier);
 
+    /// Above which a value is present, under the Bernoulli likelihood.
+    pub(crate) fn threshold(&self) -> Option<f64> {
+        (self.likelihood == Likelihood::Bernoulli).then_some(self.binarize)
+    }
+
     fn roles(&self, x: Features<'_>) -> Result<Vec<Role>> {
         let n_cols = x.n_cols();
-        let mut roles = vec![
-            match self.likelihood {
-                Likelihood::Mixed | Likelihood::Gaussian => Role::Number,
-                Likelihood::Categorical => Role::Category,
-                _ => Role::Count,
-            };
-            n_cols
-        ];
+        let usual = match self.likelihood {
+            Likelihood::Mixed | Likelihood::Gaussian => Role::Number,
+            Likelihood::Categorical => Role::Category,
+            _ => Role::Count,
+        };
+        let mut roles = vec![usual; n_cols];
         if let Some(columns) = &self.count_columns {
             ensure!(
                 columns.start <= columns.end && columns.end <= n_cols,

@@ -1,7 +1,8 @@
 //! The multinomial, complement and Bernoulli likelihoods, whose logarithms are linear in the row.
 
+use ml_core::math::all_finite;
 use ml_core::tile::Affine;
-use ml_core::{Features, Real, with_values};
+use ml_core::{Features, with_values};
 use rayon::prelude::*;
 
 use crate::tally::{Count, Role, Tally, columns, entry};
@@ -13,18 +14,16 @@ const BAND: usize = 4096;
 #[derive(Clone, Debug)]
 pub(crate) struct Counts {
     pub(crate) affine: Affine,
-    /// Above which a value is present, under the Bernoulli likelihood.
     threshold: Option<f64>,
 }
 
 impl Counts {
     pub(crate) fn new(settings: &NaiveBayesClassifier, tally: &Tally) -> Self {
-        if settings.likelihood == Likelihood::Bernoulli {
-            let affine = bernoulli(tally, settings.alpha);
-            return Self { affine, threshold: Some(settings.binarize) };
-        }
-        let complement = settings.likelihood == Likelihood::Complement;
-        Self { affine: multinomial(tally, settings.alpha, complement), threshold: None }
+        let affine = match settings.likelihood {
+            Likelihood::Bernoulli => bernoulli(tally, settings.alpha),
+            other => multinomial(tally, settings.alpha, other == Likelihood::Complement),
+        };
+        Self { affine, threshold: settings.threshold() }
     }
 
     pub(crate) fn write(&self, x: Features<'_>, out: &mut [f64]) {
@@ -32,7 +31,7 @@ impl Counts {
             return self.affine.write(x, |value| Count(None).of(value), out);
         };
         self.affine.write(x, move |value| Count(Some(threshold)).of(value), out);
-        if !has_missing(x) {
+        if with_values!(x, |x| x.with_row_major(all_finite), |x| all_finite(x.stored().1)) {
             return;
         }
         // A missing value was read as absent. The weights are log-odds, which give that term back.
@@ -46,13 +45,6 @@ impl Counts {
             });
         }
     }
-}
-
-fn has_missing(x: Features<'_>) -> bool {
-    fn any<T: Real>(values: &[T]) -> bool {
-        values.iter().fold(false, |any, value| any | value.is_nan())
-    }
-    with_values!(x, |dense| dense.with_row_major(any), |csr| any(csr.stored().1))
 }
 
 fn multinomial(tally: &Tally, alpha: f64, complement: bool) -> Affine {
