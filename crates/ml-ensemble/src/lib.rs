@@ -6,6 +6,7 @@ mod columns;
 mod committee;
 mod either;
 mod members;
+mod parallel;
 mod sampled;
 mod settings;
 mod stacking;

@@ -9,7 +9,8 @@ use ml_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::committee::{Committee, Member, Voice, committee_model, in_parallel};
+use crate::committee::{Committee, Member, Voice, committee_model};
+use crate::parallel::in_parallel;
 use crate::settings::{accepted_by_all, at_member, check_each, ensemble_settings, reseed_each};
 use crate::{FittedMember, Members};
 

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::median::write_medians;
 use super::{Booster, Rounds, Rule, round_methods};
-use crate::committee::{Committee, Member, committee_model, for_blocks};
+use crate::committee::{Committee, Member, committee_model};
+use crate::parallel::for_blocks;
 use crate::settings::ensemble_settings;
 
 /// The members' predictions for a run of rows are held at once, up to this many.

@@ -7,7 +7,8 @@ use ml_core::{
 use serde::{Deserialize, Serialize};
 
 use super::{Booster, Rounds, Rule, round_methods};
-use crate::committee::{Committee, Member, committee_model, for_blocks};
+use crate::committee::{Committee, Member, committee_model};
+use crate::parallel::for_blocks;
 use crate::settings::ensemble_settings;
 
 ensemble_settings! {

@@ -4,7 +4,8 @@ use ml_core::sample::{Bag, OutOfBag};
 use ml_core::{ClassModel, Classes, Features, Predictor, Result, ValueModel, file};
 use serde::{Deserialize, Serialize};
 
-use crate::committee::{Add, Committee, Member, committee_model, for_blocks};
+use crate::committee::{Add, Committee, Member, committee_model};
+use crate::parallel::for_blocks;
 
 /// A fitted [`BaggingClassifier`](crate::BaggingClassifier).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,7 +7,8 @@ use ml_core::settings::{self, IntoSetting};
 use ml_core::{Context, Estimator, Features, Predictor, Result, ensure, seed};
 use serde::{Deserialize, Serialize};
 
-use crate::committee::{Committee, Member, in_parallel};
+use crate::committee::{Committee, Member};
+use crate::parallel::in_parallel;
 use crate::sampled::{SampleFitter, Supervised};
 use crate::settings::at_member;
 

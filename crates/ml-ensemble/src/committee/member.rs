@@ -43,7 +43,7 @@ impl<M: Predictor> Member<M> {
         Self { weight, columns: None, classes: None, voice }
     }
 
-    pub(crate) fn model(&self) -> Option<&M> {
+    pub(super) fn model(&self) -> Option<&M> {
         match &self.voice {
             Voice::Model(model) => Some(model),
             Voice::Constant(_) => None,
