@@ -5,6 +5,7 @@ pub mod hypothesis;
 mod inspection;
 mod matrices;
 mod metrics;
+mod parallel;
 mod scoring;
 mod validation;
 

@@ -3,7 +3,7 @@
 use ml_core::distributions::{beta_below, chi_squared_above};
 use ml_core::{Result, ensure};
 
-use super::{Estimate, Outcome, Test, least_where};
+use super::{Estimate, Outcome, Test, check_paired, least_where};
 
 fn check_counts(name: &str, counts: &[f64]) -> Result<f64> {
     let sound = counts.iter().all(|count| (0.0..1e100).contains(count));
@@ -97,9 +97,8 @@ impl Test {
     /// Whether two paired yes-or-no outcomes, such as two classifiers being right, have equal rates.
     /// It is exact. The statistic is the smaller count of pairs that disagree.
     pub fn mcnemar(&self, first: &[bool], second: &[bool]) -> Result<Outcome> {
-        let (expected, got) = (first.len(), second.len());
-        ensure!(got == expected, Shape, "expected {expected} second values, one a pair, got {got}");
-        ensure!(got > 0, Shape, "expected at least 1 pair, got 0");
+        check_paired(first, second)?;
+        ensure!(!first.is_empty(), Shape, "expected at least 1 pair, got 0");
         self.check()?;
         let only =
             |a: &[bool], b: &[bool]| a.iter().zip(b).filter(|&(&a, &b)| a && !b).count() as f64;

@@ -3,11 +3,26 @@
 use ml_core::distributions::{f_above, t_above, t_critical};
 use ml_core::{Moments, Result, ensure};
 
-use super::{Estimate, Outcome, Test, check_sample, check_samples};
+use super::{Estimate, Outcome, Test, check_paired, check_sample, check_samples};
 
 /// The squared standard error of a mean.
 fn uncertainty(sample: Moments) -> f64 {
     sample.variance() / (sample.weight - 1.0)
+}
+
+/// What a t test judges: a mean, or a difference of two.
+struct Mean {
+    name: &'static str,
+    value: f64,
+    /// Its squared standard error.
+    variance: f64,
+    df: f64,
+}
+
+impl Mean {
+    fn of(name: &'static str, sample: Moments) -> Self {
+        Self { name, value: sample.mean, variance: uncertainty(sample), df: sample.weight - 1.0 }
+    }
 }
 
 fn check_spread(spread: f64, floor: f64, what: &str) -> Result<()> {
@@ -23,28 +38,20 @@ impl Test {
         ensure!(mean.is_finite(), Setting, "the mean to test must be finite, got {mean}");
         let sample = Moments::of(values, None);
         check_spread(sample.squares, 0.0, "the values")?;
-        let words = ["one-sample t test", "mean"];
-        self.t(
-            words,
-            format!("the mean is {mean}"),
-            [sample.mean, mean],
-            uncertainty(sample),
-            sample.weight - 1.0,
-        )
+        self.t("one-sample t test", &format!("the mean is {mean}"), Mean::of("mean", sample), mean)
     }
 
     /// Whether the mean difference within pairs, `first` less `second`, is 0.
     pub fn paired_t(&self, first: &[f64], second: &[f64]) -> Result<Outcome> {
-        let (expected, got) = (first.len(), second.len());
-        ensure!(got == expected, Shape, "expected {expected} second values, one a pair, got {got}");
+        check_paired(first, second)?;
         check_samples(first, second, 2)?;
         let differences: Vec<f64> = first.iter().zip(second).map(|(a, b)| a - b).collect();
         let sample = Moments::of(&differences, None);
         // Equal differences come out unequal by the rounding of the values.
         let rounding = first.iter().chain(second).map(|value| (value * f64::EPSILON).powi(2)).sum();
         check_spread(sample.squares, rounding, "the differences")?;
-        let (words, null) = (["paired t test", "mean difference"], "the mean difference is 0");
-        self.t(words, null.into(), [sample.mean, 0.0], uncertainty(sample), sample.weight - 1.0)
+        let mean = Mean::of("mean difference", sample);
+        self.t("paired t test", "the mean difference is 0", mean, 0.0)
     }
 
     /// Whether two independent samples have equal means. Their variances may differ.
@@ -55,28 +62,16 @@ impl Test {
         check_spread(total, 0.0, "the values within each sample")?;
         let shares =
             samples.map(|sample| (uncertainty(sample) / total).powi(2) / (sample.weight - 1.0));
-        let (words, gap) =
-            (["Welch's t test", "difference of means"], samples[0].mean - samples[1].mean);
-        self.t(
-            words,
-            "the means are equal".into(),
-            [gap, 0.0],
-            total,
-            1.0 / (shares[0] + shares[1]),
-        )
+        let (value, df) = (samples[0].mean - samples[1].mean, 1.0 / (shares[0] + shares[1]));
+        let gap = Mean { name: "difference of means", value, variance: total, df };
+        self.t("Welch's t test", "the means are equal", gap, 0.0)
     }
 
-    fn t(
-        &self,
-        [test, name]: [&'static str; 2],
-        null: String,
-        [value, expected]: [f64; 2],
-        variance: f64,
-        df: f64,
-    ) -> Result<Outcome> {
+    fn t(&self, test: &'static str, null: &str, mean: Mean, expected: f64) -> Result<Outcome> {
         self.check()?;
-        let (t, reach) =
-            ((value - expected) / variance.sqrt(), t_critical(self.tail(), df) * variance.sqrt());
+        let Mean { name, value, variance, df } = mean;
+        let t = (value - expected) / variance.sqrt();
+        let reach = t_critical(self.tail(), df) * variance.sqrt();
         let estimate =
             self.estimate(name, value, [value - reach, value + reach], f64::NEG_INFINITY);
         let outcome = self.outcome(test, null, t, self.p(t_above(-t, df), t_above(t, df)));
@@ -95,6 +90,7 @@ impl Test {
         let all = samples.iter().copied().fold(Moments::default(), Moments::merge);
         let within: f64 = samples.iter().map(|sample| sample.squares).sum();
         let between: f64 = samples.iter().map(|s| s.weight * (s.mean - all.mean).powi(2)).sum();
+        // Zero times `between` carries its overflow into the check.
         check_spread(within + 0.0 * between, 0.0, "the values within each group")?;
         let df = vec![samples.len() as f64 - 1.0, all.weight - samples.len() as f64];
         let f = between / df[0] / (within / df[1]);

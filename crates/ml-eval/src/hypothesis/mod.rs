@@ -106,6 +106,12 @@ fn check_samples(first: &[f64], second: &[f64], least: usize) -> Result<()> {
     check_sample("the second sample", second, least)
 }
 
+fn check_paired<T>(first: &[T], second: &[T]) -> Result<()> {
+    let (expected, got) = (first.len(), second.len());
+    ensure!(got == expected, Shape, "expected {expected} second values, one a pair, got {got}");
+    Ok(())
+}
+
 /// The least double from `low` to `high` for which a rising `holds` does, or else `high`.
 fn least_where(low: f64, high: f64, holds: impl Fn(f64) -> bool) -> f64 {
     // Doubles in the order of these integers; the mapping is its own inverse.

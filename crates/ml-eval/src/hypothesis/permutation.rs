@@ -50,8 +50,8 @@ impl Test {
                 };
                 draws.map(|_| draw()).collect()
             };
-            let join = |mut left: Vec<f64>, right| {
-                left.extend::<Vec<f64>>(right);
+            let join = |mut left: Vec<f64>, right: Vec<f64>| {
+                left.extend(right);
                 left
             };
             // The observed split is one of those that could have been drawn.

@@ -6,7 +6,7 @@ use ml_core::scores::{check_pairs, weighted_mean};
 use ml_core::{Context, Result, Target, ensure, settings};
 
 use super::{Probe, at_most};
-use crate::validation::in_parallel;
+use crate::parallel::in_parallel;
 
 settings! {
     /// How partial dependence is measured. The points are values that occur in the column.

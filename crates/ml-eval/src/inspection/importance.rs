@@ -4,7 +4,7 @@ use ml_core::rand::seq::SliceRandom;
 use ml_core::{Context, Moments, Result, error, seed, settings};
 
 use super::{Probe, at_most};
-use crate::validation::in_parallel;
+use crate::parallel::in_parallel;
 use crate::{Metric, Truth};
 
 /// How permutation importance is measured. Use rows that the model did not learn from.

@@ -26,9 +26,9 @@ impl Buffers {
         let spares = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut buffer = spares().pop().unwrap_or_default();
         let weights = x.weights().map(|weights| weights.select(rows));
-        let copy = with_values!(x, |dense| gather(dense, rows, &mut buffer), |_| return read(
-            x.select_rows(rows).view()
-        ));
+        let copy = with_values!(x, |dense| gather(dense, rows, &mut buffer), |_| {
+            return read(x.select_rows(rows).view());
+        });
         let result =
             read(copy.with_categorical(x.categorical()).with_optional_weights(weights.as_deref()));
         spares().push(buffer);
@@ -38,11 +38,10 @@ impl Buffers {
 
 fn gather<'a, T: Real>(x: Dense<'_, T>, rows: &[usize], buffer: &'a mut Vec<f64>) -> Features<'a> {
     let (width, len) = (x.n_cols(), rows.len() * x.n_cols());
-    let needed = (len * size_of::<T>()).div_ceil(size_of::<f64>());
-    if buffer.len() < needed {
+    let room = |n_rows: usize| (n_rows * width * size_of::<T>()).div_ceil(size_of::<f64>());
+    if buffer.len() < room(rows.len()) {
         // Pages that are never touched cost nothing, and any other fold then fits too.
-        *buffer =
-            vec![0.0; needed.max((x.n_rows() * width * size_of::<T>()).div_ceil(size_of::<f64>()))];
+        *buffer = vec![0.0; room(rows.len().max(x.n_rows()))];
     }
     let values: &mut [T] = &mut bytemuck::cast_slice_mut(buffer)[..len];
     let step = BLOCK_VALUES.div_ceil(width);

@@ -4,7 +4,7 @@
 //! through the sort, and without weights an item is 8 bytes.
 
 use ml_core::scores::check_pairs;
-use ml_core::{Result, ensure};
+use ml_core::{Result, bail};
 
 /// The chance that a row of the class `positive` outscores another row, with ties counted half.
 /// `None` unless there are rows of both kinds.
@@ -51,8 +51,9 @@ impl Ranking {
         scores: &[f64],
         weights: Option<&[f64]>,
     ) -> Result<Self> {
-        let row = scores.iter().position(|score| score.is_nan());
-        ensure!(row.is_none(), Data, "the score of row {} is NaN", row.unwrap_or_default());
+        if let Some(row) = scores.iter().position(|score| score.is_nan()) {
+            bail!(Data, "the score of row {row} is NaN");
+        }
         let Some(weights) = weights else {
             return Ok(Self::Plain(sorted_sides(is_positive, |row| key(scores[row]))));
         };

@@ -2,18 +2,17 @@
 //!
 //! All of it runs on an [`Experiment`], so matrices and tables share one implementation.
 
+mod bench;
 pub(crate) mod folds;
 mod learning;
 mod search;
 mod space;
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-
+use bench::{Bench, in_fold};
 pub use folds::Folds;
 pub use learning::LearningPoint;
 use ml_core::split::Partition;
 use ml_core::{Context, Result, settings};
-use rayon::prelude::*;
 pub use search::{Candidate, Found, Search};
 pub use space::{Changes, Choices};
 
@@ -158,83 +157,4 @@ impl CrossValidation {
         let (truth, predicted) = (bench.truth.select(&rows), predicted.select(&order));
         Ok(Validated { scores: bench.scores(scores), rows, truth, predicted })
     }
-}
-
-/// Says which fold failed, if its rows can be the cause.
-fn in_fold(error: ml_core::Error, fold: usize) -> ml_core::Error {
-    match error.kind() {
-        ml_core::ErrorKind::Cancelled | ml_core::ErrorKind::Unsupported => error,
-        _ => error.at(format_args!("fold {}", fold + 1)),
-    }
-}
-
-/// An experiment with the way to score it.
-struct Bench<'a> {
-    how: &'a CrossValidation,
-    experiment: &'a dyn Experiment,
-    truth: Truth,
-    metric: Metric,
-}
-
-impl<'a> Bench<'a> {
-    fn new(how: &'a CrossValidation, experiment: &'a dyn Experiment) -> Result<Self> {
-        experiment.check(&Changes::default())?;
-        let truth = experiment.truth().clone().with_positive(how.positive.as_deref())?;
-        Ok(Self { how, experiment, metric: Metric::for_truth(how.metric, &truth)?, truth })
-    }
-
-    fn predict(&self, changes: &Changes, rows: &Partition) -> Result<Predicted> {
-        self.experiment.trial(changes, rows, &self.how.context.quiet())
-    }
-
-    fn score(&self, rows: &[usize], predicted: &Predicted) -> Result<Option<f64>> {
-        self.metric.score(&self.truth.select(rows), predicted)
-    }
-
-    fn trial(&self, changes: &Changes, rows: &Partition) -> Result<(Option<f64>, Predicted)> {
-        let predicted = self.predict(changes, rows)?;
-        Ok((self.score(&rows.test, &predicted)?, predicted))
-    }
-
-    fn scores(&self, folds: Vec<Option<f64>>) -> Scores {
-        Scores { metric: self.metric, folds }
-    }
-
-    /// The fold with a share of its training rows.
-    fn shrunk(&self, fold: &Partition, share: f64) -> Partition {
-        let strata = self.truth.strata(&fold.train);
-        let train = folds::sample(&strata, &fold.train, share, self.how.seed);
-        Partition { train, test: fold.test.clone() }
-    }
-
-    fn all<T: Send>(&self, n_fits: usize, fit: &Task<'_, T>) -> Result<Vec<T>> {
-        in_parallel(&self.how.context, "fits", n_fits, fit)
-    }
-}
-
-type Task<'a, T> = dyn Fn(usize) -> Result<T> + Sync + 'a;
-
-/// Runs numbered tasks, and gives their results or the error of the first that failed.
-///
-/// Each thread takes the next in turn. Left to itself, rayon would start another whenever one
-/// waits for its own parallel parts, and so hold the memory of them all.
-pub(crate) fn in_parallel<T: Send>(
-    context: &Context,
-    noun: &'static str,
-    n_tasks: usize,
-    task: &Task<'_, T>,
-) -> Result<Vec<T>> {
-    let stage = context.stage(noun, n_tasks);
-    let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let take = || {
-        let at = (!failed.load(Relaxed)).then(|| next.fetch_add(1, Relaxed));
-        let at = at.filter(|&at| at < n_tasks)?;
-        let result = task(at).and_then(|done| stage.advance(1).map(|()| done));
-        failed.fetch_or(result.is_err(), Relaxed);
-        Some((at, result))
-    };
-    let workers = (0..rayon::current_num_threads().min(n_tasks)).into_par_iter();
-    let mut results: Vec<_> = workers.flat_map_iter(|_| std::iter::from_fn(take)).collect();
-    results.sort_by_key(|result| result.0);
-    results.into_iter().map(|result| result.1).collect()
 }

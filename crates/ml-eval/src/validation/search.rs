@@ -1,7 +1,7 @@
 //! Grid and random search, with successive halving (Jamieson and Talwalkar) and a nested score.
 
 use ml_core::split::Partition;
-use ml_core::{Error, ErrorKind, Result, ensure};
+use ml_core::{ErrorKind, Result, ensure};
 use serde_json::Value;
 
 use super::space::{self, Changes, Choices};
@@ -198,7 +198,7 @@ fn round(
     };
     let mut results = bench.all(candidates.len() * k, &trial)?.into_iter();
     let of_next = |_| {
-        let own: Vec<Result<_, Error>> = results.by_ref().take(k).collect();
+        let own: Vec<Result<_>> = results.by_ref().take(k).collect();
         Ok(bench.scores(own.into_iter().collect::<Result<_>>()?))
     };
     Ok(candidates.iter().map(of_next).collect())
