@@ -7,6 +7,7 @@ mod loss;
 mod matrix;
 mod parameter;
 mod perceptron;
+mod rows;
 mod seq2seq;
 mod text_cnn;
 mod tokens;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ml_core::simd::f32x16;
-use ml_core::{Dense, Error, ensure, file, linalg};
+use ml_core::{Dense, Error, ensure, file, linalg, math};
 use serde::{Deserialize, Serialize};
 
 use crate::vectors::*;
@@ -34,6 +34,7 @@ impl Matrix {
     pub(crate) fn reshape(&mut self, n_rows: usize, n_cols: usize) {
         (self.n_rows, self.n_cols, self.width) = (n_rows, n_cols, linalg::padded::<f32>(n_cols));
         if self.start + n_rows * self.width > self.buffer.len() {
+            // Freed first, so that the two are never held at once.
             self.buffer = Vec::new();
             self.buffer = vec![0.0; n_rows * self.width + LINE];
             self.start = self.buffer.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
@@ -113,7 +114,7 @@ impl Matrix {
     }
 
     pub(crate) fn is_finite(&self) -> bool {
-        self.values().iter().fold(true, |all, value| all & value.is_finite())
+        math::all_finite(self.values())
     }
 
     pub(crate) fn check_shape(&self, name: &str, shape: [usize; 2]) -> Result<(), Error> {

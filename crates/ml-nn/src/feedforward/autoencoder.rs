@@ -6,11 +6,11 @@ use ml_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::network::{Trace, centres_and_spread, narrow};
-use super::{ACCEPTS, by_rows};
+use super::network::Trace;
 use crate::layers::{Input, Stack};
 use crate::matrix::Matrix;
 use crate::parameter::Initializer;
+use crate::rows::{ACCEPTS, by_rows, centres_and_spread, narrow};
 use crate::training::{Examples, Forward, Plan, Trained, check_sizes, network_settings};
 use crate::{Activation, History, Schedule, Solver, loss};
 
@@ -48,6 +48,7 @@ impl Autoencoder {
     ) -> Result<Fitted<AutoencoderModel>> {
         let x = x.into();
         self.check(x, &())?;
+        model.check_input(x)?;
         model.clone().teach(&self.plan(), x, context).map(Fitted::new)
     }
 }
@@ -72,11 +73,8 @@ impl Estimator for Autoencoder {
 
     fn learn(&self, x: Features<'_>, _: &(), context: &Context) -> Result<Self::Model> {
         let hidden = (&self.hidden_layer_sizes[..], self.activation);
-        AutoencoderModel::new(x, hidden, self.n_components, self.seed)?.teach(
-            &self.plan(),
-            x,
-            context,
-        )
+        let untrained = AutoencoderModel::new(x, hidden, self.n_components, self.seed)?;
+        untrained.teach(&self.plan(), x, context)
     }
 }
 
@@ -163,13 +161,13 @@ impl AutoencoderModel {
 
     pub(super) fn teach(self, plan: &Plan, x: Features<'_>, context: &Context) -> Result<Self> {
         let Self { units, trained, .. } = self;
-        trained.network.check_columns(x)?;
         let (examples, copy) = (Examples::new(x.n_rows(), None, x.weights()), by_rows(x));
         let x = copy.as_ref().map_or(x, FeatureMatrix::view);
         let forward: &Forward<'_, Stack> = &|network, rows, noise, trace| {
-            units.read(x, rows.iter().copied(), &mut trace.dense);
-            let rebuilt = network.forward(Input::Dense(&trace.dense), noise, &mut trace.layers);
-            loss::squared(rebuilt, &trace.dense, &|at| examples.weight(rows[at]))
+            let dense = &mut trace.batch.dense;
+            units.read(x, rows.iter().copied(), dense);
+            let rebuilt = network.forward(Input::Dense(dense), noise, &mut trace.layers);
+            loss::squared(rebuilt, dense, &|at| examples.weight(rows[at]))
         };
         let trained = trained.train(plan, &examples, forward, context)?;
         let total = (centres_and_spread(x, "the data")?.1 / units.scale).powi(2);
@@ -195,12 +193,10 @@ impl AutoencoderModel {
 
     /// Shows `read` the rows as the network sees them, and what `depth` layers make of them.
     fn pass(&self, x: Features<'_>, depth: usize, read: impl FnOnce(&Matrix, &Matrix)) {
-        Trace::with_spare(|Trace { dense, layers, .. }| {
+        Trace::with_spare(|Trace { batch, layers, .. }| {
+            let (network, dense) = (&self.trained.network, &mut batch.dense);
             self.units.read(x, 0..x.n_rows(), dense);
-            read(
-                dense,
-                &self.trained.network.forward_to(depth, Input::Dense(dense), None, layers).values,
-            );
+            read(dense, &network.forward_to(depth, Input::Dense(dense), None, layers).values);
         });
     }
 }

@@ -6,9 +6,9 @@ use ml_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{ACCEPTS, by_rows};
 use crate::classes::{Unseen, known_classes};
 use crate::layers::Stack;
+use crate::rows::{ACCEPTS, by_rows};
 use crate::training::{Examples, Forward, Trained, check_sizes, network_settings};
 use crate::{Activation, History, Schedule, Solver, loss};
 
@@ -60,7 +60,7 @@ impl MlpClassifier {
     ) -> Result<Classifier<MlpClassifierModel, L>> {
         let (x, y) = (x.into(), known_classes(y, model.labels())?);
         self.check(x, &y)?;
-        model.trained.network.check_columns(x)?;
+        model.check_input(x)?;
         Classifier::new(self.teach((**model).clone(), x, &y, context)?, model.labels().to_vec())
     }
 

@@ -6,7 +6,8 @@ use ml_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{ACCEPTS, AutoencoderModel};
+use super::AutoencoderModel;
+use crate::rows::ACCEPTS;
 use crate::training::{check_sizes, network_settings};
 use crate::{Activation, Schedule, Solver};
 

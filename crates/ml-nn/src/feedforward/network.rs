@@ -1,24 +1,19 @@
-//! A [`Stack`] as a whole network: how rows get into it, in training and in prediction.
+//! A [`Stack`] as a whole network, in training and in prediction.
 
 use std::cell::RefCell;
 
-use ml_core::{Dense, FeatureMatrix, Features, Moments, Real, Result, ensure, simd, with_values};
+use ml_core::{Features, Result};
 
-use crate::layers::{Activation, Input, Noise, Signal, Stack, StackTrace};
+use crate::layers::{Activation, Noise, Signal, Stack, StackTrace};
 use crate::matrix::Matrix;
-use crate::parameter::{Entry, Gradient, Initializer, Parameter, Role};
+use crate::parameter::{Gradient, Initializer, Parameter, Role};
+use crate::rows::Batch;
 use crate::training::Network;
-
-/// Features saturate here, which leaves single precision room for their weighted sums.
-const MAX_VALUE: f32 = 1e30;
 
 #[derive(Default)]
 pub(crate) struct Trace {
-    pub(super) dense: Matrix,
-    entries: Vec<Entry>,
-    /// The number of rows, if they are in `entries` and not in `dense`.
-    n_sparse: Option<usize>,
-    pub(super) targets: Matrix,
+    pub(super) batch: Batch,
+    targets: Matrix,
     pub(super) layers: StackTrace,
 }
 
@@ -28,77 +23,6 @@ impl Trace {
         thread_local!(static SPARE: RefCell<Trace> = RefCell::default());
         SPARE.with_borrow_mut(work);
     }
-
-    fn read(&mut self, x: Features<'_>, n_rows: usize, row_at: &dyn Fn(usize) -> usize) {
-        self.n_sparse = x.is_sparse().then_some(n_rows);
-        self.entries.clear();
-        with_values!(x, |dense| gather(dense, n_rows, row_at, &mut self.dense), |csr| {
-            for row in 0..n_rows {
-                csr.for_each_in_row(row_at(row), |col, value| {
-                    self.entries.push(Entry {
-                        col: col as u32,
-                        row: row as u32,
-                        value: narrow(value),
-                    });
-                });
-            }
-        });
-    }
-}
-
-#[inline(always)]
-pub(super) fn narrow<T: Real>(value: T) -> f32 {
-    (value.to_f64() as f32).clamp(-MAX_VALUE, MAX_VALUE)
-}
-
-fn gather<T: Real>(
-    x: Dense<'_, T>,
-    n_rows: usize,
-    row_at: &dyn Fn(usize) -> usize,
-    out: &mut Matrix,
-) {
-    out.reshape(n_rows, x.n_cols());
-    simd::dispatch!(simd::level(), _ => {
-        for at in 0..n_rows {
-            if let Some(soon) = x.as_row(row_at((at + 2).min(n_rows - 1))) {
-                for line in soon.chunks(64 / size_of::<T>()) {
-                    simd::prefetch(line.as_ptr());
-                }
-            }
-            let (row, out) = (row_at(at), out.row_mut(at));
-            match x.as_row(row) {
-                Some(values) => {
-                    for (out, &value) in out.iter_mut().zip(values) {
-                        *out = narrow(value);
-                    }
-                }
-                None => x.for_each_in_row(row, |col, value| out[col] = narrow(value)),
-            }
-        }
-    });
-}
-
-/// A copy row after row, if `x` is stored by columns, where shuffled rows are slow to read.
-pub(crate) fn by_rows(x: Features<'_>) -> Option<FeatureMatrix> {
-    let by_columns = with_values!(x, |dense| dense.as_row(0).is_none(), |_| false);
-    by_columns.then(|| x.select_rows(&Vec::from_iter(0..x.n_rows())))
-}
-
-/// The mean of each column, and the root of their mean variance, which is 0 only if all are constant.
-pub(super) fn centres_and_spread(x: Features<'_>, name: &str) -> Result<(Vec<f64>, f64)> {
-    let columns = Moments::of_columns(x);
-    let centres: Vec<f64> = columns.iter().map(|column| column.mean).collect();
-    let variance = columns.iter().map(Moments::variance).sum::<f64>() / columns.len() as f64;
-    let mut is_lost = !variance.is_finite();
-    if variance < f64::MIN_POSITIVE {
-        for row in x.counted_rows() {
-            x.for_each_in_row(row, |col, value| {
-                is_lost |= (value - centres[col]).abs() > 1e-12 * value.abs()
-            });
-        }
-    }
-    ensure!(!is_lost, Numerical, "the variance of {name} overflows or vanishes; rescale it");
-    Ok((centres, variance.sqrt()))
 }
 
 impl Stack {
@@ -112,12 +36,6 @@ impl Stack {
         Self::new(n_inputs, hidden, n_outputs, &mut Initializer::new(seed))
     }
 
-    pub(super) fn check_columns(&self, x: Features<'_>) -> Result<()> {
-        let (expected, got) = (self.n_inputs(), x.n_cols());
-        ensure!(got == expected, Shape, "expected {expected} columns, as fitted, got {got}");
-        Ok(())
-    }
-
     /// The outputs for some rows of `x`, and the trace's room for their targets.
     pub(super) fn pass<'a>(
         &self,
@@ -126,17 +44,15 @@ impl Stack {
         noise: Option<&mut Noise>,
         trace: &'a mut Trace,
     ) -> (&'a mut Signal, &'a mut Matrix) {
-        trace.read(x, rows.len(), &|at| rows[at]);
-        let input = input(&trace.dense, &trace.entries, trace.n_sparse);
-        (self.forward(input, noise, &mut trace.layers), &mut trace.targets)
+        trace.batch.read(x, rows.len(), &|at| rows[at]);
+        (self.forward(trace.batch.input(), noise, &mut trace.layers), &mut trace.targets)
     }
 
     /// Shows `read` the outputs for a block of rows.
     pub(super) fn predict(&self, x: Features<'_>, read: impl FnOnce(&mut Matrix)) {
         Trace::with_spare(|trace| {
-            trace.read(x, x.n_rows(), &|at| at);
-            let input = input(&trace.dense, &trace.entries, trace.n_sparse);
-            read(&mut self.forward(input, None, &mut trace.layers).values);
+            trace.batch.read(x, x.n_rows(), &|at| at);
+            read(&mut self.forward(trace.batch.input(), None, &mut trace.layers).values);
         });
     }
 
@@ -145,10 +61,6 @@ impl Stack {
         let units: usize = self.layers.iter().map(|layer| layer.linear.n_outputs()).sum();
         ((1 << 16) / (width + units)).clamp(16, 256) / 8 * 8
     }
-}
-
-fn input<'a>(dense: &'a Matrix, entries: &'a [Entry], n_sparse: Option<usize>) -> Input<'a> {
-    n_sparse.map_or(Input::Dense(dense), |n_rows| Input::Sparse(entries, n_rows))
 }
 
 impl Network for Stack {
@@ -162,19 +74,19 @@ impl Network for Stack {
     }
 
     fn backward(&self, trace: &mut Trace) {
-        trace
-            .entries
-            .sort_unstable_by_key(|entry| u64::from(entry.col) << 32 | u64::from(entry.row));
+        trace.batch.sort_by_column();
         self.backward(&mut trace.layers, None);
     }
 
     fn gradients(trace: &Trace) -> Vec<Gradient<'_>> {
-        trace.layers.gradients(input(&trace.dense, &trace.entries, trace.n_sparse)).collect()
+        trace.layers.gradients(trace.batch.input()).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use ml_core::FeatureMatrix;
+
     use super::*;
     use crate::loss;
     use crate::training::gradient_check::check;

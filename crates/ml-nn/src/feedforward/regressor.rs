@@ -6,9 +6,8 @@ use ml_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::network::{centres_and_spread, narrow};
-use super::{ACCEPTS, by_rows};
 use crate::layers::Stack;
+use crate::rows::{ACCEPTS, by_rows, centres_and_spread, narrow};
 use crate::training::{Examples, Forward, Trained, check_sizes, network_settings};
 use crate::{Activation, History, Schedule, Solver, loss};
 
@@ -45,7 +44,7 @@ impl MlpRegressor {
     ) -> Result<Fitted<MlpRegressorModel>> {
         let x = x.into();
         self.check(x, y)?;
-        model.trained.network.check_columns(x)?;
+        model.check_input(x)?;
         self.teach(model.clone(), x, y, context).map(Fitted::new)
     }
 
@@ -98,12 +97,8 @@ impl Estimator for MlpRegressor {
             network.layers[hidden.len()].linear.weights.values.values_mut().fill(0.0);
         }
         let (centre, scale) = (centres[0], if spread > 0.0 { spread } else { 1.0 });
-        self.teach(
-            MlpRegressorModel { centre, scale, trained: Trained::new(network) },
-            x,
-            y,
-            context,
-        )
+        let trained = Trained::new(network);
+        self.teach(MlpRegressorModel { centre, scale, trained }, x, y, context)
     }
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use self::network::{TextCnn, Trace};
 use crate::classes::{Unseen, known_classes};
-use crate::feedforward::ACCEPTS;
+use crate::rows::ACCEPTS;
 use crate::tokens::{Alphabet, Sequences};
 use crate::training::{Examples, Forward, Trained, check_sizes, network_settings};
 use crate::{History, Schedule, Solver, UNKNOWN, loss};

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use ml_core::rand::seq::SliceRandom;
-use ml_core::{Context, Error, Result, ensure, error, seed, settings, split};
+use ml_core::{Context, Error, Result, error, seed, settings, split};
 use serde::{Deserialize, Serialize};
 
 use crate::loss::Loss;
@@ -185,8 +185,7 @@ impl Course {
 }
 
 fn finite(loss: f64, epoch: usize) -> Result<f64> {
-    ensure!(loss.is_finite(), Numerical, "{}", diverged(epoch));
-    Ok(loss)
+    if loss.is_finite() { Ok(loss) } else { Err(diverged(epoch)) }
 }
 
 pub(super) fn diverged(epoch: usize) -> Error {
