@@ -58,8 +58,7 @@ impl Tagger {
 
     /// The tags of one sentence that is already split into tokens.
     pub fn tag_words(&self, words: &[impl AsRef<str>]) -> Vec<&str> {
-        let path = self.chain.label(words.iter().map(AsRef::as_ref), &self.lexicon);
-        path.into_iter().map(|tag| self.tags()[tag].as_str()).collect()
+        self.chain.label(words, &self.lexicon).collect()
     }
 
     /// The tags that it knows, in order.

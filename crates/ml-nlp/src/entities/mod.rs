@@ -89,7 +89,7 @@ impl Recognizer {
     }
 
     /// The entities of `text` that the model finds, without the rules' dates and times.
-    pub fn names<'a>(&'a self, text: &'a str) -> Vec<Entity<'a>> {
+    fn names<'a>(&'a self, text: &'a str) -> Vec<Entity<'a>> {
         let mut names = Vec::new();
         for_each_sentence(text, |tokens| {
             names.extend(self.names_in_words(tokens).into_iter().map(|(words, label)| {
@@ -101,9 +101,8 @@ impl Recognizer {
     }
 
     /// The places and kinds of the names in one sentence that is already split into tokens.
-    pub fn names_in_words(&self, words: &[impl AsRef<str>]) -> Vec<(Range<usize>, &str)> {
-        let path = self.chain.label(words.iter().map(AsRef::as_ref), &self.lexicon);
-        labels::spans(path.into_iter().map(|label| self.chain.labels()[label].as_str()))
+    fn names_in_words(&self, words: &[impl AsRef<str>]) -> Vec<(Range<usize>, &str)> {
+        labels::spans(self.chain.label(words, &self.lexicon))
     }
 
     /// Compares the names that it finds in `examples` with their labels.

@@ -82,11 +82,6 @@ impl FromStr for Rules {
 }
 
 impl Rules {
-    /// The rules, in their order.
-    pub fn rules(&self) -> &[Rule] {
-        &self.rules
-    }
-
     /// The first rule that fits `text`.
     pub fn apply(&self, text: &str) -> Option<Fired<'_>> {
         self.matches(text).next()

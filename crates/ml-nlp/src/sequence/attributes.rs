@@ -52,12 +52,9 @@ pub(super) fn word_key(word: &str) -> u32 {
 }
 
 /// The attributes of each word, between [`REACH`] edges on each side.
-pub(super) fn describe<'a>(
-    words: impl Iterator<Item = &'a str>,
-    lexicon: &Lexicon,
-) -> Vec<Attributes> {
-    let edges = [EDGE; REACH];
-    let mut padded: Vec<_> = edges.into_iter().chain(words.map(spelling)).chain(edges).collect();
+pub(super) fn describe(words: &[impl AsRef<str>], lexicon: &Lexicon) -> Vec<Attributes> {
+    let (edges, spelt) = ([EDGE; REACH], words.iter().map(|word| spelling(word.as_ref())));
+    let mut padded: Vec<_> = edges.into_iter().chain(spelt).chain(edges).collect();
     let end = padded.len() - REACH;
     let words = &mut padded[REACH..end];
     let style = style(words);

@@ -5,6 +5,8 @@
 //! each step of Viterbi's search are a few vector additions, and exact on every processor.
 
 mod attributes;
+mod encoded;
+mod example;
 mod lattice;
 mod learner;
 mod lexicon;
@@ -13,6 +15,8 @@ mod train;
 
 use std::array;
 
+pub use example::Example;
+pub(crate) use example::allows;
 use foldhash::HashMap;
 pub use lexicon::{Facts, Lexicon};
 use ml_core::file::check_len;
@@ -25,38 +29,6 @@ pub use train::Trainer;
 const MAX_LABELS: usize = 512;
 const LANES: usize = 16;
 type Lanes = [i16; LANES];
-
-/// A sentence with the right label of each word.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Example {
-    /// The tokens.
-    pub words: Vec<String>,
-    /// One for each token. An empty label is unknown, and `ADP SCONJ` means either of the two.
-    pub labels: Vec<String>,
-}
-
-impl Example {
-    /// Refuses examples whose words and labels differ in number.
-    pub(crate) fn check(examples: &[Self]) -> Result<()> {
-        for (at, example) in examples.iter().enumerate() {
-            let (words, labels) = (example.words.len(), example.labels.len());
-            ensure!(words == labels, Shape, "example {at} has {words} words but {labels} labels");
-        }
-        Ok(())
-    }
-}
-
-/// Whether `label` is among those that an example's label stands for.
-pub(crate) fn allows(target: &str, label: &str) -> bool {
-    target.trim().is_empty() || target.split_whitespace().any(|choice| choice == label)
-}
-
-impl<W: Into<String>, L: Into<String>> FromIterator<(W, L)> for Example {
-    fn from_iter<I: IntoIterator<Item = (W, L)>>(pairs: I) -> Self {
-        let (words, labels) = pairs.into_iter().map(|(w, l)| (w.into(), l.into())).unzip();
-        Self { words, labels }
-    }
-}
 
 /// A fitted chain, laid out for labelling.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,14 +58,19 @@ impl Chain {
         &self.labels
     }
 
-    /// The likeliest label of each word, as its place in [`labels`](Self::labels).
-    pub(crate) fn label<'a>(
+    /// The likeliest label of each word.
+    pub(crate) fn label(
         &self,
-        words: impl Iterator<Item = &'a str>,
+        words: &[impl AsRef<str>],
         lexicon: &Lexicon,
-    ) -> Vec<usize> {
+    ) -> impl Iterator<Item = &str> {
+        let path = self.best_path(&attributes::describe(words, lexicon));
+        path.into_iter().map(|label| self.labels[label].as_str())
+    }
+
+    /// Viterbi's search.
+    fn best_path(&self, described: &[attributes::Attributes]) -> Vec<usize> {
         let (n_labels, width) = (self.labels.len(), self.width());
-        let described = attributes::describe(words, lexicon);
         let windows = described.windows(attributes::WINDOW);
         let mut scores = vec![[0; LANES]; windows.len() * width];
         let mut rows = Vec::with_capacity(self.templates.len());

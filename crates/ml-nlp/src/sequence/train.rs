@@ -1,21 +1,15 @@
-//! From examples to a chain: the settings, the encoding and the passes.
+//! From examples to a chain: the settings and the passes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use foldhash::HashMap;
-use ml_core::rand::RngExt;
 use ml_core::rand::seq::SliceRandom;
 use ml_core::settings::{at_least, between};
 use ml_core::{Context, Result, ensure, seed};
 
-use super::attributes::{WINDOW, describe};
+use super::encoded::Encoded;
 use super::learner::{Learner, SCALE};
-use super::{Chain, Example, Lexicon, MAX_LABELS, Templates, Weights, allows};
+use super::{Chain, Example, Lexicon, MAX_LABELS, Templates, Weights};
 
-/// From this many words on, features that occur once are left out.
-const MANY_WORDS: usize = 100_000;
-/// The most words of one step, so that a file without sentence breaks is learned as well.
-const LONGEST_STEP: usize = 100;
 /// The most weights that are held while training: 2 GB of them.
 const MAX_WEIGHTS: usize = 500_000_000;
 
@@ -39,21 +33,6 @@ ml_core::settings! {
     }
 }
 
-/// Examples as numbers.
-#[derive(Default)]
-struct Encoded {
-    /// Where each sentence's words lie among all the words.
-    sentences: Vec<std::ops::Range<usize>>,
-    /// For each word, a row of weights for each template. Row 0 stands for features left out.
-    rows: Vec<u32>,
-    /// For each word, a place in `choices`.
-    targets: Vec<u32>,
-    /// For each distinct target, 1 for the labels that it allows and 0 for the others.
-    choices: Vec<Vec<f32>>,
-    /// The feature of each row.
-    keys: Vec<u32>,
-}
-
 impl Trainer {
     /// Fits a chain. The score of the label `disfavoured` is lowered by the eagerness.
     pub(crate) fn fit(
@@ -67,7 +46,7 @@ impl Trainer {
         Example::check(examples)?;
         let labels = labels(examples)?;
         let templates = Templates::parse(templates)?;
-        let encoded = self.encode(examples, &labels, &templates, lexicon, context)?;
+        let encoded = Encoded::new(self, examples, &labels, &templates, lexicon, context)?;
         let (n_labels, n_features) = (labels.len(), encoded.keys.len());
         ensure!(
             n_features * n_labels <= MAX_WEIGHTS,
@@ -112,40 +91,6 @@ impl Trainer {
         at_least("max_features", self.max_features, 1)?;
         between("eagerness", self.eagerness, -10.0, 10.0)
     }
-
-    fn encode(
-        &self,
-        examples: &[Example],
-        labels: &[String],
-        templates: &Templates,
-        lexicon: &Lexicon,
-        context: &Context,
-    ) -> Result<Encoded> {
-        let (mut encoded, mut random) = (Encoded::default(), seed::stream(self.seed, 0));
-        let mut places = BTreeMap::<&str, u32>::new();
-        for example in examples {
-            context.check()?;
-            let small: Option<Vec<_>> = (random.random_bool(self.lowercase))
-                .then(|| example.words.iter().map(|word| word.to_lowercase()).collect());
-            for words in [&example.words].into_iter().chain(&small) {
-                let described = describe(words.iter().map(String::as_str), lexicon);
-                encoded.rows.extend(described.windows(WINDOW).flat_map(|at| templates.keys(at)));
-                let (start, end) = (encoded.targets.len(), encoded.targets.len() + words.len());
-                let pieces = (start..end).step_by(LONGEST_STEP);
-                encoded.sentences.extend(pieces.map(|from| from..end.min(from + LONGEST_STEP)));
-                encoded.targets.extend(example.labels.iter().map(|target| {
-                    *places.entry(target).or_insert_with(|| {
-                        encoded
-                            .choices
-                            .push(labels.iter().map(|l| f32::from(allows(target, l))).collect());
-                        encoded.choices.len() as u32 - 1
-                    })
-                }));
-            }
-        }
-        encoded.number_features();
-        Ok(encoded)
-    }
 }
 
 /// The distinct labels, in order.
@@ -160,25 +105,4 @@ fn labels(examples: &[Example]) -> Result<Vec<String>> {
         "there are {n_labels} labels, and the limit is {MAX_LABELS}; is this the column of labels?"
     );
     Ok(labels.into_iter().map(String::from).collect())
-}
-
-impl Encoded {
-    /// Replaces each key in `rows` by the number of its row.
-    fn number_features(&mut self) {
-        const SEEN_ONCE: u32 = 0;
-        let (mut rows, keeps_all) = (HashMap::default(), self.targets.len() < MANY_WORDS);
-        self.keys.push(0);
-        for &key in &self.rows {
-            let mut is_new = false;
-            let row = rows.entry(key).or_insert_with(|| {
-                is_new = true;
-                SEEN_ONCE
-            });
-            if *row == SEEN_ONCE && (keeps_all || !is_new) {
-                *row = self.keys.len() as u32;
-                self.keys.push(key);
-            }
-        }
-        self.rows.iter_mut().for_each(|key| *key = rows[key]);
-    }
 }
