@@ -141,7 +141,12 @@ impl Legend<'_> {
     }
 
     /// Undoes the scaling of a linear function with one of `weights` for each feature.
-    pub(crate) fn coefficients(&self, class: &str, intercept: f64, weights: &[f64]) -> Coefficients {
+    pub(crate) fn coefficients(
+        &self,
+        class: &str,
+        intercept: f64,
+        weights: &[f64],
+    ) -> Coefficients {
         let target = self.target_units.unwrap_or(Units { centre: 0.0, scale: 1.0 });
         let mut intercept = target.centre + target.scale * intercept;
         let unscale = |(feature, weight): (&Feature, &f64)| {

@@ -59,7 +59,10 @@ impl Clustering {
     }
 
     /// The rows that are scored, with their clusters, if scores are defined.
-    pub(crate) fn scored_rows(&self, design: &Design<'_>) -> Result<Option<(FeatureMatrix, Vec<i32>)>> {
+    pub(crate) fn scored_rows(
+        &self,
+        design: &Design<'_>,
+    ) -> Result<Option<(FeatureMatrix, Vec<i32>)>> {
         let x = design.x().with_optional_weights(None);
         self.check_rows(x.n_rows())?;
         let n_rows = x.n_rows().min(MAX_ROWS);
@@ -67,7 +70,8 @@ impl Clustering {
         let labels = rows.iter().map(|&row| self.labels()[row]).collect();
         let x = x.select_rows(&rows);
         // Gower's distance takes categories and missing values, between which there is no straight line.
-        let is_euclidean = x.view().check_for_training(Accepts { sparse: true, ..Accepts::PLAIN }).is_ok();
+        let is_euclidean =
+            x.view().check_for_training(Accepts { sparse: true, ..Accepts::PLAIN }).is_ok();
         Ok(is_euclidean.then_some((x, labels)))
     }
 

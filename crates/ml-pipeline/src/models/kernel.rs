@@ -29,7 +29,8 @@ pub(super) fn regressor(model: &Expansion, legend: &Legend<'_>) -> Insights {
 
 pub(super) fn linear_classifier(model: &LinearSvmClassifierModel, legend: &Legend<'_>) -> Insights {
     let weights = model.coefficients();
-    let coefficients = legend.planes(model.machine_classes(), model.intercepts(), weights.as_view());
+    let coefficients =
+        legend.planes(model.machine_classes(), model.intercepts(), weights.as_view());
     Insights { coefficients, ..Insights::default() }
 }
 

@@ -94,8 +94,9 @@ impl Comparison {
             (vec![entry(Entry::BASELINE, &guessed, start)], Vec::new());
         let mut best: Option<(&Pipeline, Validated)> = None;
         let limit = self.time_limit.unwrap_or_else(|| usual_limit(table, how.n_folds));
-        let lacks_text =
-            |pipeline: &Pipeline| pipeline.text.input == TextInput::Tokens && pipeline.text.columns.is_empty();
+        let lacks_text = |pipeline: &Pipeline| {
+            pipeline.text.input == TextInput::Tokens && pipeline.text.columns.is_empty()
+        };
         let tried = || {
             self.pipelines.iter().filter(|pipeline| !(self.only_suitable && lacks_text(pipeline)))
         };

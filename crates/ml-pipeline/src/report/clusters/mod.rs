@@ -54,8 +54,7 @@ impl Report {
             _ => {}
         }
         if mean.is_some() {
-            let sampled =
-                if is_sample { " These are of a sample of the rows." } else { "" };
+            let sampled = if is_sample { " These are of a sample of the rows." } else { "" };
             let caption =
                 "Near 1, a row lies well within its cluster; below 0, it is nearer to another.";
             page.picture(plot::silhouettes(&silhouettes, &labels)?, format!("{caption}{sampled}"));

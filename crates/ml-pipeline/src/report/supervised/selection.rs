@@ -109,11 +109,7 @@ impl Report {
         let all = Vec::from_iter(0..truth.n_rows());
         let rows = Partition { train: all.clone(), test: all };
         let baseline = Baseline { truth: &truth, metric };
-        let guesses = baseline.trial(
-            &Changes::default(),
-            &rows,
-            &Context::new(),
-        )?;
+        let guesses = baseline.trial(&Changes::default(), &rows, &Context::new())?;
         let (tuned, guessed) = (scores.mean(), metric.score(&truth, &guesses)?);
 
         let is_behind =
