@@ -85,8 +85,14 @@ pub(crate) fn changed<S: Serialize + DeserializeOwned>(
 impl ColumnArgs {
     /// Reads the columns that are not dropped, of which the weights and `numeric` must hold numbers.
     pub(crate) fn read(&self, path: &Path, numeric: Option<&str>) -> Result<Table> {
-        let reader = Reader::new().drop(&self.drop).numeric(numeric).numeric(&self.weight);
-        self.format.read(path, reader.categorical(&self.categorical).categorical(&self.text))
+        self.format.read(path, self.reader(numeric, |_| false))
+    }
+
+    /// The reader for that, which also takes each dropped column that `is_needed`.
+    pub(crate) fn reader(&self, numeric: Option<&str>, is_needed: impl Fn(&str) -> bool) -> Reader {
+        let reader = Reader::new().drop(self.drop.iter().filter(|name| !is_needed(name)));
+        let reader = reader.numeric(numeric).numeric(&self.weight);
+        reader.categorical(&self.categorical).categorical(&self.text)
     }
 
     /// Refuses a target that another flag names too.
@@ -146,44 +152,4 @@ impl FitArgs {
         }
         Ok(pipeline)
     }
-}
-
-pub(crate) fn is_stdin(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
-/// What to call an input in messages.
-pub(crate) fn name_of(path: &Path) -> String {
-    if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
-}
-
-/// As [`check_output`], for `--out` and a second output, named by `flag`, which must differ from it.
-pub(crate) fn check_outputs(
-    out: Option<&Path>,
-    (flag, other): (&str, Option<&Path>),
-    input: &Path,
-) -> Result<()> {
-    ensure!(out.is_none() || out != other, Setting, "{flag} and --out name the same file");
-    [out, other].into_iter().try_for_each(|path| check_output(path, [input]))
-}
-
-/// Refuses, before any long work, an output file that cannot be written or is one of `inputs`.
-pub(crate) fn check_output<'a>(
-    out: Option<&Path>,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<()> {
-    let Some(out) = out else { return Ok(()) };
-    let name = out.display();
-    let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty());
-    ensure!(!is_stdin(out), Setting, "--out needs the name of a file");
-    ensure!(folder.is_none_or(Path::is_dir), Io, "cannot write {name}: its folder does not exist");
-    ensure!(!out.is_dir(), Io, "cannot write {name}: it is a folder");
-    let is_out =
-        |input: &Path| out.is_file() && input.canonicalize().ok() == out.canonicalize().ok();
-    ensure!(
-        !inputs.into_iter().any(is_out),
-        Setting,
-        "{name} is an input, which --out would replace; choose another name"
-    );
-    Ok(())
 }

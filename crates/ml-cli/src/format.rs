@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use ml_pipeline::data::{Batches, DateOrder, DecimalMark};
 use ml_pipeline::{Reader, Result, Table};
 
-use crate::args::{is_stdin, name_of};
+use crate::files::{is_stdin, name_of};
 use crate::output::{notice, progress};
 
 #[derive(Args, Default)]

@@ -2,9 +2,11 @@
 
 mod args;
 mod commands;
+mod files;
 mod format;
 #[cfg(test)]
 mod help_tests;
+mod holdout;
 mod judging;
 mod output;
 mod report;

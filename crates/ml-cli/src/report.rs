@@ -6,7 +6,7 @@ use clap::Args;
 use ml_pipeline::ml_core::ensure;
 use ml_pipeline::{Report, Result};
 
-use crate::args;
+use crate::files;
 use crate::output::{Output, notice, progress};
 
 #[derive(Args, Default)]
@@ -17,24 +17,22 @@ pub(crate) struct ReportArgs {
 }
 
 impl ReportArgs {
-    /// Refuses, before any long work, a page that cannot be written or would replace one of the
-    /// command's other `files`.
+    /// As [`files::check_outputs`], for a command that can also write this page.
     pub(crate) fn check<'a>(
         &self,
-        files: impl IntoIterator<Item = Option<&'a PathBuf>>,
+        outputs: &files::Outputs<'a>,
+        inputs: impl IntoIterator<Item = &'a PathBuf> + Clone,
     ) -> Result<()> {
+        files::check_outputs(outputs, inputs.clone())?;
         let Some(path) = &self.report else { return Ok(()) };
         // So `--report data.csv`, with the page's name forgotten, cannot replace the data.
         let is_page = ["html", "htm"]
             .iter()
             .any(|end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end)));
         ensure!(is_page, Setting, "--report writes a web page, so its name must end in .html");
-        let place = |path: &Path| {
-            let folder = || Path::new(".").join(path).parent()?.canonicalize().ok();
-            path.canonicalize().ok().or_else(|| Some(folder()?.join(path.file_name()?)))
-        };
-        args::check_output(Some(path), [])?;
-        let is_taken = files.into_iter().flatten().any(|other| place(other) == place(path));
+        files::check_outputs(&[("--report", &self.report)], [])?;
+        let mut others = inputs.into_iter().chain(outputs.iter().flat_map(|&(_, out)| out));
+        let is_taken = others.any(|other| files::place(other) == files::place(path));
         ensure!(
             !is_taken,
             Setting,
@@ -42,17 +40,6 @@ impl ReportArgs {
             path.display()
         );
         Ok(())
-    }
-
-    /// As [`args::check_outputs`], for a command that also writes this page.
-    pub(crate) fn check_outputs(
-        &self,
-        out: Option<&PathBuf>,
-        (flag, other): (&str, Option<&PathBuf>),
-        data: &PathBuf,
-    ) -> Result<()> {
-        args::check_outputs(out.map(AsRef::as_ref), (flag, other.map(AsRef::as_ref)), data)?;
-        self.check([Some(data), other, out])
     }
 
     /// Writes the page on the file `data`, if one was asked for.
@@ -64,7 +51,7 @@ impl ReportArgs {
     ) -> Result<()> {
         let Some(path) = &self.report else { return Ok(()) };
         // A page is sent on to others, who have no use for the sender's folders.
-        let source = args::name_of(data.file_name().map_or(data, Path::new));
+        let source = files::name_of(data.file_name().map_or(data, Path::new));
         output
             .time("report", || progress::show("drawing", |_| make()?.source(source).save(path)))?;
         notice(format_args!("wrote the report {}", path.display()));

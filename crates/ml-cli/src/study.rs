@@ -7,7 +7,7 @@ use ml_pipeline::eval::{CrossValidation, Folds, Metric};
 use ml_pipeline::{Leak, LeftOut, Pipeline, Report, Result, Table, Task};
 use serde_json::{Value, json};
 
-use crate::args::{self, ColumnArgs, FitArgs};
+use crate::args::{ColumnArgs, FitArgs};
 use crate::output::text::count;
 use crate::output::{Output, judged, notice, progress};
 use crate::report::ReportArgs;
@@ -16,7 +16,7 @@ use crate::target::TargetArgs;
 #[derive(Args)]
 pub(crate) struct StudyArgs {
     /// A table; - is standard input
-    pub(crate) data: PathBuf,
+    data: PathBuf,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
@@ -57,7 +57,7 @@ struct FoldArgs {
 pub(crate) struct Study {
     pub(crate) table: Table,
     pub(crate) how: CrossValidation,
-    pub(crate) leaks: Vec<Leak>,
+    leaks: Vec<Leak>,
     task: Task,
     target: String,
     left_out: Vec<LeftOut>,
@@ -70,7 +70,7 @@ pub(crate) struct Study {
 impl StudyArgs {
     /// Reads the table. Gives it with its task, which one of `models` may decide, and its target.
     pub(crate) fn read(
-        &mut self,
+        &self,
         models: &[String],
         output: &mut Output,
     ) -> Result<(Table, Task, String)> {
@@ -83,11 +83,8 @@ impl StudyArgs {
         let task = self.target.task(models)?;
         let numeric = (task == Some(Task::Regression)).then_some(target.as_str());
         // A column that decides the folds is read even if no model may use it.
-        let dropped = self.columns.drop.clone();
-        self.columns.drop.retain(|name| !self.folds.are_by(name));
-        let table = output.time("read", || self.columns.read(&self.data, numeric));
-        self.columns.drop = dropped;
-        let table = table?;
+        let reader = self.columns.reader(numeric, |name| self.folds.are_by(name));
+        let table = output.time("read", || self.columns.format.read(&self.data, reader))?;
         let column = table.column(target)?;
         // Whole numbers can be either, and then the metric shows which is meant.
         let guess = Task::of_target(column);
@@ -130,20 +127,15 @@ impl StudyArgs {
     }
 
     /// Reads the table for the one model called `name`.
-    pub(crate) fn of_model(
-        &mut self,
-        name: &str,
-        output: &mut Output,
-    ) -> Result<(Study, Pipeline)> {
+    pub(crate) fn of_model(&self, name: &str, output: &mut Output) -> Result<(Study, Pipeline)> {
         let (table, task, target) = self.read(&[name.into()], output)?;
         let pipeline = self.apply(Pipeline::named(name, task, &target)?, &self.fit.set)?;
         pipeline.check_settings()?;
         Ok((self.study(table, task, &pipeline)?, pipeline))
     }
 
-    pub(crate) fn check_output(&self, out: Option<&PathBuf>) -> Result<()> {
-        self.report.check([Some(&self.data), out])?;
-        args::check_output(out.map(PathBuf::as_path), [self.data.as_path()])
+    pub(crate) fn check_output(&self, out: &Option<PathBuf>) -> Result<()> {
+        self.report.check(&[("--out", out)], [&self.data])
     }
 
     /// Writes the page on a study, if one was asked for.
@@ -200,9 +192,8 @@ impl Study {
         let model = output.fit(&design)?;
         output.save(|| model.save(path))?;
         if !output.is_json() {
-            let (path, rows) = (path.display(), count(self.table.n_rows(), "row"));
-            let title = format!("Saved {path}: {}, trained on all {rows}", model.name());
-            output.section(title, format!("ml predict {path} NEW.csv"))?;
+            let rows = count(self.table.n_rows(), "row");
+            output.saved(Some(path), &format!(": {}, trained on all {rows}", model.name()))?;
         }
         Ok(())
     }

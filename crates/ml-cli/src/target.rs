@@ -48,16 +48,19 @@ impl TargetArgs {
         Ok(table)
     }
 
-    /// Sets aside a share of the rows, of each class alike if there are classes.
+    /// The rows that are left, and any `share` that is set aside: of each class alike, if there are
+    /// classes.
     pub(crate) fn split(
         &self,
-        table: &Table,
+        table: Table,
         task: Task,
-        share: f64,
+        share: Option<f64>,
         seed: u64,
-    ) -> Result<(Table, Table)> {
+    ) -> Result<(Table, Option<Table>)> {
+        let Some(share) = share else { return Ok((table, None)) };
         let split = Split::test(share).seed(seed);
-        table.split(if task == Task::Classification { split.stratify(&self.column) } else { split })
+        let split = if task == Task::Classification { split.stratify(&self.column) } else { split };
+        table.split(split).map(|(rest, aside)| (rest, Some(aside)))
     }
 }
 

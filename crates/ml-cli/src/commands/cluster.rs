@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ml_pipeline::ml_core::{Model, file};
-use ml_pipeline::{
-    Clustering, LeftOut, Pipeline, Predictions, Reader, Report, Result, Table, Task,
-};
+use ml_pipeline::ml_core::Model;
+use ml_pipeline::{Clustering, LeftOut, Pipeline, Predictions, Report, Result, Table, Task};
 use serde_json::json;
 
-use crate::args::{self, ColumnArgs, FitArgs};
+use crate::args::{ColumnArgs, FitArgs};
+use crate::files;
 use crate::output::text::{count, duration, grid};
 use crate::output::{Output, clusters, notice, predictions, progress, words};
 use crate::report::ReportArgs;
@@ -94,9 +93,8 @@ impl Cluster {
             clusters::add_details(&mut object, found.model());
             return Ok(output.json(object)?);
         }
-        let rows = format!("{} of {}", count(table.n_rows(), "row"), args::name_of(&self.data));
         let facts = [
-            ["rows".into(), rows],
+            ["rows".into(), files::rows_of(table.n_rows(), &self.data)],
             ["features".into(), count(columns.len(), "column")],
             ["prepared".into(), design.steps().to_string()],
         ];
@@ -116,19 +114,12 @@ impl Cluster {
         if let Some((truth, agreement)) = self.truth.as_ref().zip(agreement) {
             clusters::print_agreement(output, truth, &agreement)?;
         }
-        if let Some(path) = self.out.as_ref().map(|path| path.display()) {
-            output.section(format!("Saved {path}"), format!("ml predict {path} NEW.csv"))?;
-        }
-        Ok(())
+        Ok(output.saved(self.out.as_deref(), "")?)
     }
 
     /// Refuses what the flags alone show to be wrong.
     fn pipeline(&self) -> Result<Pipeline> {
-        self.report.check_outputs(
-            self.out.as_ref(),
-            ("--labels", self.labels.as_ref()),
-            &self.data,
-        )?;
+        self.report.check(&[("--out", &self.out), ("--labels", &self.labels)], [&self.data])?;
         let pipeline = Pipeline::named(&self.model, Task::Clustering, "")?;
         let pipeline = self.fit.configure(pipeline, &self.columns)?.drop(self.carried());
         if self.out.is_some() {
@@ -143,11 +134,8 @@ impl Cluster {
     }
 
     fn read(&self) -> Result<Table> {
-        let unread =
-            self.columns.drop.iter().filter(|&name| self.carried().all(|kept| kept != name));
-        let text = self.columns.categorical.iter().chain(&self.columns.text).chain(self.carried());
-        let reader = Reader::new().drop(unread).categorical(text).numeric(&self.columns.weight);
-        self.columns.format.read(&self.data, reader)
+        let reader = self.columns.reader(None, |name| self.carried().any(|kept| kept == name));
+        self.columns.format.read(&self.data, reader.categorical(self.carried()))
     }
 }
 
@@ -158,8 +146,5 @@ fn write_labels(path: &Path, table: &Table, found: &Clustering) -> Result<()> {
     }
     let values = found.labels().iter().map(|&label| label.into()).collect();
     let labels = Predictions::Features { names: vec![name], values };
-    let copied = Vec::from_iter(table.columns());
-    file::write(path, |out| {
-        predictions::write_csv(out, table.n_rows(), &copied, &labels, Default::default())
-    })
+    predictions::save(path, table.n_rows(), table.columns(), &labels)
 }

@@ -11,7 +11,7 @@ use ml_pipeline::{Comparison, Entry, Leaderboard, Pipeline, Report, Result, Skip
 use serde_json::{Value, json};
 
 use super::tune::EffortArgs;
-use crate::output::text::{bar, count, duration, grid};
+use crate::output::text::{bar, count, duration, grid, headed};
 use crate::output::{Output, notice, selection};
 use crate::study::{Study, StudyArgs};
 
@@ -54,8 +54,8 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Compare {
-    pub(super) fn run(mut self, output: &mut Output) -> anyhow::Result<()> {
-        self.study.check_output(self.out.as_ref())?;
+    pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        self.study.check_output(&self.out)?;
         self.check_usage()?;
         let (table, task, target) = self.study.read(&self.models, output)?;
         let comparison = self.comparison(task, &target)?;
@@ -194,8 +194,8 @@ fn print(board: &Leaderboard, study: &Study, output: &mut Output) -> io::Result<
         let line = gain(entry).zip(top).map(|(gain, top)| bar(gain / top));
         [name, mean, spread, duration(entry.seconds), line.unwrap_or_default()]
     };
-    let header = ["model", &metric.to_string(), "spread", "time", ""].map(String::from);
-    let mut body = grid("lrlrl", [header].into_iter().chain(board.entries.iter().map(row)));
+    let header = ["model", &metric.to_string(), "spread", "time", ""];
+    let mut body = headed("lrlrl", header, board.entries.iter().map(row));
     if board.entries.iter().any(|entry| !entry.converged) {
         body += "\n* a fit stopped at its iteration limit";
     }

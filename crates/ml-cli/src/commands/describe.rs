@@ -9,7 +9,8 @@ use ml_pipeline::ml_core::{Saved, file};
 use ml_pipeline::{Reader, SequenceModel, TableModel, TableSummary};
 use serde_json::json;
 
-use crate::args::{self, FormatArgs};
+use crate::args::FormatArgs;
+use crate::files;
 use crate::output::Output;
 use crate::output::text::{count, grid};
 
@@ -28,7 +29,7 @@ pub(crate) struct Describe {
 
 impl Describe {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        let name = args::name_of(&self.file);
+        let name = files::name_of(&self.file);
         if !self.is_model() {
             let table = output.time("read", || self.format.read(&self.file, Reader::new()))?;
             let summary = output.time("summarise", || TableSummary::of(&table));
@@ -39,10 +40,7 @@ impl Describe {
             }?);
         }
         let blame = |error: ml_pipeline::Error| error.at(&name);
-        let bytes = output.time("load", || match args::is_stdin(&self.file) {
-            true => file::read_all(stdin().lock(), name.as_ref()),
-            false => file::read(&self.file),
-        })?;
+        let bytes = output.time("load", || files::read(&self.file))?;
         let (object, text) = match file::kind(&bytes).map_err(blame)? {
             kind if kind == TableModel::KIND => {
                 let model: TableModel =
@@ -65,7 +63,7 @@ impl Describe {
 
     /// Why a file cannot be read is for its reader to say.
     fn is_model(&self) -> bool {
-        if args::is_stdin(&self.file) {
+        if files::is_stdin(&self.file) {
             return stdin().lock().fill_buf().is_ok_and(starts_as_model);
         }
         // A named pipe can be read only once.

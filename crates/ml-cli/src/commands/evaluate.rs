@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ml_pipeline::SequenceModel;
 use ml_pipeline::ml_core::error;
+use ml_pipeline::{Reader, Result, SequenceModel, Table};
 use serde_json::json;
 
 use super::predict::{Loaded, load};
-use crate::args::{self, FormatArgs};
+use crate::args::FormatArgs;
+use crate::files;
 use crate::judging::InspectArgs;
-use crate::output::text::count;
 use crate::output::{Output, fitted, notice, progress};
 use crate::target;
 
@@ -47,10 +47,7 @@ impl Evaluate {
         let none =
             || error!(Unsupported, "this {name} model for {task} has no target to be scored on");
         let target = model.target().ok_or_else(none)?;
-        let mut table = output.time("read", || self.format.read(&self.data, model.reader()))?;
-        if self.skip_missing_target {
-            table = target::with_target(&table, target)?;
-        }
+        let table = self.read(model.reader(), target, output)?;
         let predictions =
             output.time("predict", || progress::show("scoring", |_| model.predict(&table)))?;
         let evaluation = model.evaluate_predictions(&table, &predictions)?;
@@ -62,9 +59,7 @@ impl Evaluate {
             judged.add_to(&mut object);
             return Ok(output.json(object)?);
         }
-        let (rows, file) = (count(table.n_rows(), "row"), args::name_of(&self.data));
-        output
-            .section(format!("Scores of {name} for {target}, on {rows} of {file}"), evaluation)?;
+        output.section(self.title(name, target, &table), evaluation)?;
         Ok(judged.print(&model, output)?)
     }
 
@@ -75,19 +70,22 @@ impl Evaluate {
             );
         }
         let [_, target] = model.columns();
-        let reader = model.reader().categorical([target]);
-        let mut table = output.time("read", || self.format.read(&self.data, reader))?;
-        if self.skip_missing_target {
-            table = target::with_target(&table, target)?;
-        }
+        let table = self.read(model.reader().categorical([target]), target, output)?;
         let scores =
             output.time("predict", || progress::show("scoring", |_| model.evaluate(&table)))?;
         if output.is_json() {
             let object = json!({ "model": "seq2seq", "target": target, "rows": table.n_rows(), "metrics": scores });
             return Ok(output.json(object)?);
         }
-        let (rows, file) = (count(table.n_rows(), "row"), args::name_of(&self.data));
-        Ok(output
-            .section(format!("Scores of seq2seq for {target}, on {rows} of {file}"), scores)?)
+        Ok(output.section(self.title("seq2seq", target, &table), scores)?)
+    }
+
+    fn read(&self, reader: Reader, target: &str, output: &mut Output) -> Result<Table> {
+        let table = output.time("read", || self.format.read(&self.data, reader))?;
+        if self.skip_missing_target { target::with_target(&table, target) } else { Ok(table) }
+    }
+
+    fn title(&self, model: &str, target: &str, table: &Table) -> String {
+        format!("Scores of {model} for {target}, on {}", files::rows_of(table.n_rows(), &self.data))
     }
 }

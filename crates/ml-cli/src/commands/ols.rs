@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use ml_pipeline::linear::{Influence, Interval, OlsRegressor};
-use ml_pipeline::ml_core::{ensure, error};
+use ml_pipeline::ml_core::error;
 use ml_pipeline::{CompleteRows, LeftOut, OlsAnalysis, Pipeline, Report, Result, Table, rounded};
 use serde_json::{Map, Value, json};
 
-use crate::args::{self, ColumnArgs, FitArgs};
-use crate::output::text::{count, grid};
+use crate::args::{ColumnArgs, FitArgs};
+use crate::files;
+use crate::output::text::{count, headed};
 use crate::output::{Output, notice, progress};
 use crate::report::ReportArgs;
 
@@ -68,11 +69,9 @@ pub(super) fn chance(text: &str) -> Result<f64, &'static str> {
 
 impl Ols {
     fn pipeline(&self) -> Result<Pipeline> {
-        let inputs = || std::iter::once(&self.data).chain(&self.predict).map(PathBuf::as_path);
-        let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
-        ensure!(n_stdin < 2, Setting, "only one of DATA and --predict can be standard input");
-        args::check_output(self.out.as_deref(), inputs())?;
-        self.report.check([Some(&self.data), self.predict.as_ref(), self.out.as_ref()])?;
+        let inputs = [&self.data].into_iter().chain(&self.predict);
+        files::check_inputs("DATA and --predict", inputs.clone())?;
+        self.report.check(&[("--out", &self.out)], inputs)?;
         self.columns.check_target(&self.target)?;
         let ols = OlsRegressor::new().degree(self.degree).fit_intercept(!self.no_intercept);
         let pipeline = Pipeline::regress(&self.target, ols.eliminate(self.eliminate));
@@ -150,7 +149,7 @@ impl Ols {
             }
             return Ok(output.json(object)?);
         }
-        let title = format!("Regression of {} in {}", self.target, args::name_of(&self.data));
+        let title = format!("Regression of {} in {}", self.target, files::name_of(&self.data));
         let omitted = omitted.map(|note| format!("\nThe fit {note}.")).unwrap_or_default();
         output.section(title, format_args!("{summary}{omitted}"))?;
         let sway = farthest.filter(|&(_, distance)| distance > 1.0).map(|(row, distance)| {
@@ -162,27 +161,20 @@ impl Ols {
         output.section("Assumptions", format_args!("{diagnostics}{}", sway.unwrap_or_default()))?;
         influence.iter().try_for_each(|rows| print_influence(output, rows, number))?;
         intervals.iter().try_for_each(|rows| self.print_intervals(output, rows))?;
-        if let Some(path) = self.out.as_ref().map(|path| path.display()) {
-            output.section(format!("Saved {path}"), format!("ml predict {path} NEW.csv"))?;
-        }
-        Ok(())
+        Ok(output.saved(self.out.as_deref(), "")?)
     }
 
     fn print_intervals(&self, output: &mut Output, intervals: &[Interval]) -> io::Result<()> {
-        let header =
-            ["row", "prediction", "mean from", "to", "one row from", "to"].map(String::from);
-        let row = |(at, interval): (usize, &Interval)| {
-            let values =
-                [[interval.prediction].as_slice(), &interval.confidence, &interval.new_row]
-                    .concat();
-            [vec![(at + 1).to_string()], values.iter().map(|&value| rounded(value, 6)).collect()]
-                .concat()
-        };
-        let rows = [header.to_vec()].into_iter().chain(intervals.iter().enumerate().map(row));
+        let header = ["row", "prediction", "mean from", "to", "one row from", "to"];
+        let rows = intervals.iter().zip(1_usize..).map(|(interval, row)| {
+            let ends = interval.confidence.into_iter().chain(interval.new_row);
+            let values = [interval.prediction].into_iter().chain(ends);
+            [row.to_string()].into_iter().chain(values.map(|value| rounded(value, 6)))
+        });
         let kind = if self.robust { " classical" } else { "" };
         let title =
             format!("Predictions, with{kind} {}% intervals", (1e8 * self.confidence).round() / 1e6);
-        output.section(title, grid("rrrrrr", rows))
+        output.section(title, headed("rrrrrr", header, rows))
     }
 }
 
@@ -205,14 +197,13 @@ fn print_influence(
     // A row without a distance decides its own fitted value, and so comes first.
     let distance = |&at: &usize| rows[at].cooks_distance.unwrap_or(f64::INFINITY);
     order.sort_by(|a, b| distance(b).total_cmp(&distance(a)));
-    let header =
-        ["row", "residual", "standardised", "leverage", "Cook's distance"].map(String::from);
+    let header = ["row", "residual", "standardised", "leverage", "Cook's distance"];
     let row = |&at: &usize| {
         let Influence { residual, leverage, standardised, cooks_distance, .. } = rows[at];
         let [a, b, c, d] = [Some(residual), standardised, Some(leverage), cooks_distance]
             .map(|value| value.map_or("-".into(), |value| rounded(value, 4)));
         [number(at).to_string(), a, b, c, d]
     };
-    let rows = [header].into_iter().chain(order.iter().take(MAX_INFLUENTIAL).map(row));
-    output.section("The most influential rows", grid("rrrrr", rows))
+    let rows = order.iter().take(MAX_INFLUENTIAL).map(row);
+    output.section("The most influential rows", headed("rrrrr", header, rows))
 }

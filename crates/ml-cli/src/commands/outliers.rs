@@ -4,15 +4,12 @@ use std::io;
 use std::path::PathBuf;
 
 use clap::Args;
-use ml_pipeline::data::Column;
-use ml_pipeline::ml_core::file;
-use ml_pipeline::{LeftOut, Pipeline, Predictions, Report, Table, TableModel, Task, rounded};
-use serde_json::{Value, json};
+use ml_pipeline::{Pipeline, Predictions, Report, Table, TableModel, Task, rounded};
 
-use crate::args::{self, ColumnArgs, FitArgs};
-use crate::output::predictions::{self, Extras};
+use crate::args::{ColumnArgs, FitArgs};
+use crate::files;
 use crate::output::text::{count, duration, grid};
-use crate::output::{Output, fitted, progress, words};
+use crate::output::{Output, fitted, predictions, progress};
 use crate::report::ReportArgs;
 
 const EXAMPLES: &str = "Examples:
@@ -51,11 +48,7 @@ pub(crate) struct Outliers {
 
 impl Outliers {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        self.report.check_outputs(
-            self.out.as_ref(),
-            ("--scores", self.scores.as_ref()),
-            &self.data,
-        )?;
+        self.report.check(&[("--out", &self.out), ("--scores", &self.scores)], [&self.data])?;
         let pipeline = Pipeline::named(&self.model, Task::Outliers, "")?;
         let pipeline = self.fit.configure(pipeline, &self.columns)?;
         let table = output.time("read", || self.columns.read(&self.data, None))?;
@@ -64,21 +57,18 @@ impl Outliers {
         let scored =
             output.time("predict", || progress::show("scoring", |_| design.predict(&model)))?;
         if let Some(path) = &self.scores {
-            let columns: Vec<&Column> = table.columns().iter().collect();
-            let extras = Extras::default();
-            file::write(path, |out| {
-                predictions::write_csv(out, table.n_rows(), &columns, &scored, extras)
-            })?;
+            output.save(|| predictions::save(path, table.n_rows(), table.columns(), &scored))?;
         }
         if let Some(path) = &self.out {
             output.save(|| model.save(path))?;
         }
         self.report.write(output, &self.data, || Report::of_outliers(&model, &table, &scored))?;
-        Ok(if output.is_json() {
-            output.json(json(&model, design.left_out(), &scored))
-        } else {
-            self.print(&table, &model, &scored, output)
-        }?)
+        if !output.is_json() {
+            return Ok(self.print(&table, &model, &scored, output)?);
+        }
+        let mut object = predictions::to_json(&scored, Default::default());
+        fitted::add_model(&mut object, &model, design.left_out(), &model.insights());
+        Ok(output.json(object)?)
     }
 
     fn print(
@@ -91,17 +81,8 @@ impl Outliers {
         let Predictions::Outliers { scores, threshold } = scored else { return Ok(()) };
         let n_outliers = scores.iter().filter(|&score| score > threshold).count();
         let share = 100.0 * n_outliers as f64 / scores.len() as f64;
-        let insights = model.insights();
-        let mut facts = vec![
-            [
-                "rows".into(),
-                format!("{} of {}", count(scores.len(), "row"), args::name_of(&self.data)),
-            ],
-            ["features".into(), fitted::columns(model)],
-        ];
-        facts.extend(words::fact(model.text()));
-        facts.extend(fitted::preparation(model.steps(), &insights));
-        facts.extend(fitted::figures(&insights).map(|figures| ["model".into(), figures]));
+        let rows = files::rows_of(scores.len(), &self.data);
+        let mut facts = fitted::facts(rows, model, &model.insights());
         let (found, threshold_text) = (count(n_outliers, "row"), rounded(*threshold, 4));
         facts.push([
             "outliers".into(),
@@ -126,23 +107,8 @@ impl Outliers {
             output
                 .section(format!("Wrote {}", path.display()), "the rows, with score and outlier")?;
         }
-        if let Some(path) = self.out.as_ref().map(|path| path.display()) {
-            output.section(format!("Saved {path}"), format!("ml predict {path} NEW.csv"))?;
-        }
-        Ok(())
+        output.saved(self.out.as_deref(), "")
     }
-}
-
-fn json(model: &TableModel, left_out: &[LeftOut], scored: &Predictions<'_>) -> Value {
-    let mut object = predictions::to_json(scored, Extras::default());
-    object["model"] = json!(model.name());
-    object["settings"] = model.settings().clone();
-    object["features"] = model.schema().fields().iter().map(|field| field.name.as_str()).collect();
-    object["left_out"] = left_out.iter().map(LeftOut::name).collect();
-    object["scaled"] = json!(model.steps().scales());
-    object["converged"] = json!(model.converged());
-    fitted::add_insights(&mut object, &model.insights());
-    object
 }
 
 /// The `top` rows of highest score, with as many of their columns as fit.

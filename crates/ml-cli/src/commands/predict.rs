@@ -1,7 +1,7 @@
 //! `ml predict`: a saved model on new rows, a batch at a time.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use ml_pipeline::data::Unseen;
@@ -9,7 +9,8 @@ use ml_pipeline::ml_core::{Saved, ensure, file};
 use ml_pipeline::{Error, Predictions, Reader, Result, SequenceModel, TableModel};
 use serde_json::Value;
 
-use crate::args::{self, FormatArgs};
+use crate::args::FormatArgs;
+use crate::files;
 use crate::format::pass_on;
 use crate::output::predictions::Extras;
 use crate::output::{Output, notice, predictions, progress};
@@ -52,7 +53,7 @@ struct Finished {
 
 impl Predict {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        args::check_output(self.out.as_deref(), [&*self.model, &*self.data])?;
+        files::check_outputs(&[("--out", &self.out)], [&self.model, &self.data])?;
         let model = output.time("load", || progress::show("loading", |_| self.load()))?;
         let mut stream =
             |file: Option<&mut dyn Write>| match file.is_none() && io::stdout().is_terminal() {
@@ -160,18 +161,14 @@ pub(super) enum Loaded {
 }
 
 /// Loads the model that is to be applied to `data`. Either may be standard input.
-pub(super) fn load(model: &Path, data: &Path) -> Result<Loaded> {
-    let json = if args::is_stdin(model) {
-        ensure!(!args::is_stdin(data), Setting, "only one of MODEL and DATA can be standard input");
-        file::read_all(io::stdin().lock(), "standard input".as_ref())?
-    } else {
-        file::read(model)?
-    };
+pub(super) fn load(model: &PathBuf, data: &PathBuf) -> Result<Loaded> {
+    files::check_inputs("MODEL and DATA", [model, data])?;
+    let json = files::read(model)?;
     let loaded = match file::from_bytes(&json) {
         Err(_) if file::kind(&json).is_ok_and(|kind| kind == SequenceModel::KIND) => {
             file::from_bytes(&json).map(Box::new).map(Loaded::Sequences)
         }
         table_model => table_model.map(Box::new).map(Loaded::Table),
     };
-    loaded.map_err(|error| error.at(args::name_of(model)))
+    loaded.map_err(|error| error.at(files::name_of(model)))
 }

@@ -4,11 +4,11 @@ use std::io;
 use std::path::PathBuf;
 
 use clap::Args;
-use ml_pipeline::ml_core::file;
-use ml_pipeline::{Components, LeftOut, Pipeline, Report, Task, rounded};
+use ml_pipeline::{Components, Pipeline, Report, Task, rounded};
 use serde_json::json;
 
-use crate::args::{self, ColumnArgs, FitArgs};
+use crate::args::{ColumnArgs, FitArgs};
+use crate::files;
 use crate::output::text::{bar, count, duration, grid};
 use crate::output::{Output, fitted, notice, notice_unconverged, predictions, progress, words};
 use crate::report::ReportArgs;
@@ -46,11 +46,7 @@ pub(crate) struct Reduce {
 
 impl Reduce {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        self.report.check_outputs(
-            self.out.as_ref(),
-            ("--scores", self.scores.as_ref()),
-            &self.data,
-        )?;
+        self.report.check(&[("--out", &self.out), ("--scores", &self.scores)], [&self.data])?;
         let pipeline = Pipeline::named(&self.model, Task::Transformation, "")?;
         let pipeline = self.fit.configure(pipeline, &self.columns)?;
         let table = output.time("read", || self.columns.read(&self.data, None))?;
@@ -68,9 +64,7 @@ impl Reduce {
         }
         if let Some(path) = &self.scores {
             let scores = output.time("predict", || model.predict_prepared(design.x()))?;
-            file::write(path, |out| {
-                predictions::write_csv(out, table.n_rows(), &[], &scores, Default::default())
-            })?;
+            output.save(|| predictions::save(path, table.n_rows(), &[], &scores))?;
         }
         if let Some(path) = &self.out {
             output.save(|| model.save(path))?;
@@ -80,31 +74,24 @@ impl Reduce {
             model.features().into_iter().map(|feature| feature.name).collect();
         if output.is_json() {
             let mut object = json!({
-                "model": model.name(),
-                "settings": model.settings(),
                 "rows": table.n_rows(),
-                "features": features,
-                "left_out": design.left_out().iter().map(LeftOut::name).collect::<Vec<_>>(),
-                "scaled": model.steps().scales(),
-                "converged": model.converged(),
                 "explained_variance": components.map(|found| &found.explained_variance),
                 "explained_variance_ratio": components.map(|found| &found.explained_variance_ratio),
                 "singular_values": components.map(|found| &found.singular_values),
                 "components": components.map(|found| &found.loadings),
             });
-            fitted::add_insights(&mut object, &insights);
+            fitted::add_model(&mut object, &model, design.left_out(), &insights);
+            // The loadings are of the prepared features, not of the columns.
+            object["features"] = json!(features);
             return Ok(output.json(object)?);
         }
         let facts = [
-            [
-                "rows".into(),
-                format!("{} of {}", count(table.n_rows(), "row"), args::name_of(&self.data)),
-            ],
+            ["rows".into(), files::rows_of(table.n_rows(), &self.data)],
             ["features".into(), fitted::columns(&model)],
             ["prepared".into(), model.steps().to_string()],
         ];
-        let figures = fitted::figures(&insights).map(|figures| ["model".into(), figures]);
-        let facts = facts.into_iter().chain(words::fact(model.text())).chain(figures);
+        let facts =
+            facts.into_iter().chain(words::fact(model.text())).chain(fitted::figures(&insights));
         let asked = model.settings()["n_components"].as_u64().unwrap_or_default() as usize;
         let n_components = components.map_or(asked, |found| found.loadings.len());
         let (found, took) = (count(n_components, "component"), duration(output.seconds("fit")));
@@ -114,10 +101,7 @@ impl Reduce {
             print_variances(output, components)?;
             print_loadings(output, components, &features)?;
         }
-        if let Some(path) = self.out.as_ref().map(|path| path.display()) {
-            output.section(format!("Saved {path}"), format!("ml predict {path} NEW.csv"))?;
-        }
-        Ok(())
+        Ok(output.saved(self.out.as_deref(), "")?)
     }
 }
 

@@ -9,7 +9,7 @@ use ml_pipeline::data::{DecimalMark, spelling};
 use ml_pipeline::ml_core::{Settings, ensure, error};
 use ml_pipeline::{Error, ErrorKind, Result};
 
-use crate::args;
+use crate::files;
 use crate::format::{self, ContainerArgs};
 use crate::output::rules::Report;
 use crate::output::{Output, notice, progress};
@@ -164,8 +164,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 
 impl Rules {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        args::check_output(self.out.as_deref(), [&*self.baskets])?;
-        self.report.check([Some(&self.baskets), self.out.as_ref()])?;
+        self.report.check(&[("--out", &self.out)], [&self.baskets])?;
         let has_one_format = !(self.csv && output.is_json());
         (has_one_format.then_some(()))
             .ok_or_else(|| error!(Setting, "give --csv or --json, not both"))?;
@@ -249,7 +248,7 @@ impl Rules {
         let ContainerArgs { encoding, sheet } = &file.container;
         let reader = reader.encoding(encoding.as_deref()).sheet(sheet.as_deref());
         let reader = reader.skip_lines(file.skip_lines).keep_spellings(file.keep_spellings);
-        let list = progress::show("reading", |_| match args::is_stdin(path) {
+        let list = progress::show("reading", |_| match files::is_stdin(path) {
             true => reader.read_from(std::io::stdin().lock(), "standard input"),
             false => reader.read(path),
         })?;

@@ -4,7 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use ml_pipeline::ml_core::ensure;
 use ml_pipeline::nn::Seq2Seq;
 use ml_pipeline::{
     Reader, Report, Result, SequenceModel, SequencePipeline, SequenceScores, Split, Table,
@@ -12,9 +11,10 @@ use ml_pipeline::{
 };
 use serde_json::{Value, json};
 
-use super::train::share;
 use crate::args::{self, FormatArgs};
-use crate::output::text::{count, duration, grid};
+use crate::files;
+use crate::holdout::{self, HoldoutArgs};
+use crate::output::text::{count, duration, grid, headed};
 use crate::output::{Output, progress};
 use crate::report::ReportArgs;
 use crate::target::with_target;
@@ -42,12 +42,8 @@ pub(crate) struct Sequences {
     /// The same for the target
     #[arg(long, value_name = "UNITS")]
     target_units: Option<Units>,
-    /// Score on this file, and train on all of DATA
-    #[arg(long, value_name = "FILE", conflicts_with = "test_size")]
-    test: Option<PathBuf>,
-    /// The share of rows to score on; 0 trains and scores on all
-    #[arg(long, value_name = "SHARE", default_value_t = 0.2, value_parser = share)]
-    test_size: f64,
+    #[command(flatten)]
+    holdout: HoldoutArgs,
     /// Leave out rows whose target is missing
     #[arg(long)]
     skip_missing_target: bool,
@@ -94,11 +90,9 @@ impl Sequences {
     }
 
     fn pipeline(&self) -> Result<SequencePipeline> {
-        let inputs = || std::iter::once(&self.data).chain(&self.test).map(PathBuf::as_path);
-        let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
-        ensure!(n_stdin < 2, Setting, "only one of DATA and --test can be standard input");
-        args::check_output(self.out.as_deref(), inputs())?;
-        self.report.check([Some(&self.data), self.test.as_ref(), self.out.as_ref()])?;
+        let inputs = [&self.data].into_iter().chain(&self.holdout.test);
+        files::check_inputs("DATA and --test", inputs.clone())?;
+        self.report.check(&[("--out", &self.out)], inputs)?;
         let network = args::changed(Seq2Seq::new().seed(self.seed), "seq2seq", &self.set)?;
         network.check_settings()?;
         let [source, target] = [self.source_units, self.target_units].map(|units| {
@@ -122,11 +116,11 @@ impl Sequences {
     fn train(&self, output: &mut Output) -> Result<Trained> {
         let pipeline = self.pipeline()?;
         let table = output.time("read", || self.read(&self.data, &pipeline))?;
-        let (train, test) = match &self.test {
-            Some(path) => (table, Some(output.time("read", || self.read(path, &pipeline))?)),
-            None if self.test_size == 0.0 => (table, None),
-            None => {
-                let (train, test) = table.split(Split::test(self.test_size).seed(self.seed))?;
+        let (train, test) = match (&self.holdout.test, self.holdout.share()) {
+            (Some(path), _) => (table, Some(output.time("read", || self.read(path, &pipeline))?)),
+            (None, None) => (table, None),
+            (None, Some(share)) => {
+                let (train, test) = table.split(Split::test(share).seed(self.seed))?;
                 (train, Some(test))
             }
         };
@@ -149,22 +143,14 @@ impl Sequences {
 
     fn print(&self, trained: &Trained, output: &mut Output) -> io::Result<()> {
         let Trained { model, n_train, n_test, scores, shown } = trained;
-        let rows = format!("{} of {}", count(*n_train, "row"), args::name_of(&self.data));
+        let rows = files::rows_of(*n_train, &self.data);
         let facts = [["rows".into(), rows]].into_iter().chain(facts(model));
         let took = duration(output.seconds("fit"));
         output.section(format!("Trained seq2seq in {took}"), grid("ll", facts))?;
-        let title = match n_test {
-            Some(n_test) => {
-                format!("Scores on {} that it has not seen", count(*n_test, "test row"))
-            }
-            None => "Scores on the training rows, which flatter it".into(),
-        };
-        output.section(title, scores)?;
-        let header = [model.columns()[0], model.columns()[1], "prediction"].map(String::from);
-        output.section("Some of those rows", grid("lll", [&header].into_iter().chain(shown)))?;
-        self.out.iter().map(|path| path.display()).try_for_each(|path| {
-            output.section(format!("Saved {path}"), format!("ml predict {path} NEW.csv"))
-        })
+        output.section(holdout::title(*n_test), scores)?;
+        let header = model.columns().into_iter().chain(["prediction"]);
+        output.section("Some of those rows", headed("lll", header, shown))?;
+        output.saved(self.out.as_deref(), "")
     }
 }
 
@@ -200,7 +186,7 @@ pub(super) fn describe(model: &SequenceModel) -> Value {
 
 fn json(Trained { model, n_train, n_test, scores, .. }: &Trained) -> Value {
     let mut object = describe(model);
-    object["rows"] = json!({ "train": n_train, "test": n_test.unwrap_or(0), "scored": n_test.unwrap_or(*n_train) });
+    object["rows"] = holdout::rows_json(*n_train, *n_test);
     object["metrics"] = json!(scores);
     object
 }

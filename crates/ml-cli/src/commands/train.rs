@@ -4,14 +4,15 @@ use std::io;
 use std::path::PathBuf;
 
 use clap::Args;
-use ml_pipeline::ml_core::ensure;
 use ml_pipeline::{
     Design, Evaluation, Insights, Leak, LeftOut, Pipeline, Reader, Report, Result, Table,
     TableModel, Task,
 };
 use serde_json::{Value, json};
 
-use crate::args::{self, ColumnArgs, FitArgs};
+use crate::args::{ColumnArgs, FitArgs};
+use crate::files;
+use crate::holdout::{self, HoldoutArgs};
 use crate::judging::{DecisionArgs, InspectArgs};
 use crate::output::judged::{self, Judged};
 use crate::output::text::{count, duration, grid};
@@ -35,12 +36,8 @@ pub(crate) struct Train {
     /// The model; `ml models` lists them
     #[arg(long, value_name = "NAME", default_value = "forest")]
     model: String,
-    /// Score on this file, and train on all of DATA
-    #[arg(long, value_name = "FILE", conflicts_with = "test_size")]
-    test: Option<PathBuf>,
-    /// The share of rows to score on; 0 trains and scores on all
-    #[arg(long, value_name = "SHARE", default_value_t = 0.2, value_parser = share)]
-    test_size: f64,
+    #[command(flatten)]
+    holdout: HoldoutArgs,
     /// Save the model that was scored; a name that ends in .gz compresses it
     #[arg(long, value_name = "MODEL")]
     out: Option<PathBuf>,
@@ -62,11 +59,6 @@ pub(crate) struct Train {
     columns: ColumnArgs,
 }
 
-pub(super) fn share(text: &str) -> Result<f64, &'static str> {
-    let share = text.parse().ok().filter(|share| (0.0..1.0).contains(share));
-    share.ok_or("expected a share of at least 0 and below 1, as 0.2")
-}
-
 /// A model with its scores.
 pub(super) struct Trained {
     pub(super) model: TableModel,
@@ -85,7 +77,7 @@ impl Train {
     /// The defaults of the flags, for a table that is already at hand.
     pub(super) fn of(name: &str, target: &str) -> Self {
         let (data, target, model) = (name.into(), TargetArgs::of(target), "forest".into());
-        Self { data, target, model, test_size: 0.2, ..Self::default() }
+        Self { data, target, model, ..Self::default() }
     }
 
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
@@ -102,12 +94,10 @@ impl Train {
     }
 
     fn check_usage(&self) -> Result<()> {
-        let inputs = || std::iter::once(&self.data).chain(&self.test).map(PathBuf::as_path);
-        let n_stdin = inputs().filter(|path| args::is_stdin(path)).count();
-        ensure!(n_stdin < 2, Setting, "only one of DATA and --test can be standard input");
+        let inputs = [&self.data].into_iter().chain(&self.holdout.test);
+        files::check_inputs("DATA and --test", inputs.clone())?;
         self.columns.check_target(&self.target.column)?;
-        self.report.check([Some(&self.data), self.test.as_ref(), self.out.as_ref()])?;
-        args::check_output(self.out.as_deref(), inputs())
+        self.report.check(&[("--out", &self.out)], inputs)
     }
 
     pub(super) fn train(&self, table: Table, output: &mut Output) -> Result<Trained> {
@@ -117,19 +107,21 @@ impl Train {
             .fit
             .configure(Pipeline::named(&self.model, task, target.name())?, &self.columns)?;
         let table = self.target.labelled(table, &pipeline)?;
-        let share = Some(self.test_size).filter(|&share| share > 0.0 && self.test.is_none());
-        let (train, mut test) = output.time("prepare", || self.split(table, task, share))?;
+        let (share, seed) = (self.holdout.share(), self.fit.seed);
+        let (train, mut test) =
+            output.time("prepare", || self.target.split(table, task, share, seed))?;
         let share = self.decision.calibration_share(train.n_rows())?;
-        let (train, unseen) = output.time("prepare", || self.split(train, task, share))?;
+        let (train, unseen) =
+            output.time("prepare", || self.target.split(train, task, share, seed))?;
         let design = output.prepare(&pipeline, &train)?;
         let leaks = output.time("leaks", || judged::leaks(&pipeline, &train))?;
-        if let Some(path) = &self.test {
+        if let Some(path) = &self.holdout.test {
             let table = output
                 .time("read", || self.columns.format.read(path, self.test_reader(&design)))?;
             test = Some(self.target.labelled(table, &pipeline)?);
         }
 
-        let (positive, seed) = (self.inspect.positive.as_ref(), self.fit.seed);
+        let positive = self.inspect.positive.as_ref();
         let cutoff = self.decision.cutoff((&pipeline, &train), positive, seed, output)?;
         let model = self.decision.equip(output.fit(&design)?, cutoff.as_ref(), unseen.as_ref())?;
         let left_out = design.left_out().to_vec();
@@ -177,18 +169,6 @@ impl Train {
         })
     }
 
-    /// The rows that are left, and those of the `share` that is set aside, if there is one.
-    fn split(
-        &self,
-        table: Table,
-        task: Task,
-        share: Option<f64>,
-    ) -> Result<(Table, Option<Table>)> {
-        let Some(share) = share else { return Ok((table, None)) };
-        let (rest, aside) = self.target.split(&table, task, share, self.fit.seed)?;
-        Ok((rest, Some(aside)))
-    }
-
     /// The training rows decide the types of a test file's columns.
     fn test_reader(&self, design: &Design<'_>) -> Reader {
         let reader = Reader::new().schema(design.schema()).optional(&self.columns.weight);
@@ -209,27 +189,18 @@ impl Train {
 
     pub(super) fn json(&self, trained: &Trained) -> Value {
         let (model, n_train) = (&trained.model, trained.train.n_rows());
-        let members = &trained.insights.members;
         let n_test = trained.test.as_ref().map(Table::n_rows);
-        let features: Vec<&str> =
-            model.schema().fields().iter().map(|field| field.name.as_str()).collect();
         let mut object = json!({
             "task": model.task(),
-            "model": model.name(),
-            "settings": model.settings(),
             "target": model.target(),
-            "rows": { "train": n_train, "test": n_test.unwrap_or(0), "scored": n_test.unwrap_or(n_train) },
-            "features": features,
+            "rows": holdout::rows_json(n_train, n_test),
             "text": words::to_json(model.text()),
-            "left_out": trained.left_out.iter().map(LeftOut::name).collect::<Value>(),
             "leaks": judged::leaks_json(&trained.leaks),
-            "scaled": model.steps().scales() || members.iter().any(|member| member.steps.scales()),
             "classes": Some(model.labels()).filter(|labels| !labels.is_empty()),
-            "converged": model.converged(),
             "metrics": fitted::metrics_json(&trained.evaluation),
         });
         trained.judged.add_to(&mut object);
-        fitted::add_insights(&mut object, &trained.insights);
+        fitted::add_model(&mut object, model, &trained.left_out, &trained.insights);
         object
     }
 
@@ -242,27 +213,9 @@ impl Train {
         };
         let changes: Vec<String> =
             self.fit.set.iter().map(|(key, value)| format!(" {key}={value}")).collect();
-        let weighted = self
-            .columns
-            .weight
-            .as_ref()
-            .map(|name| format!(", weighted by {name}"))
-            .unwrap_or_default();
-        let mut facts = vec![
-            ["task".into(), task],
-            [
-                "rows".into(),
-                format!(
-                    "{} of {}{weighted}",
-                    count(trained.train.n_rows(), "row"),
-                    args::name_of(&self.data)
-                ),
-            ],
-            ["features".into(), fitted::columns(model)],
-        ];
-        facts.extend(words::fact(model.text()));
-        facts.extend(fitted::preparation(model.steps(), insights));
-        facts.extend(fitted::figures(insights).map(|figures| ["model".into(), figures]));
+        let mut rows = files::rows_of(trained.train.n_rows(), &self.data);
+        rows.extend(self.columns.weight.as_ref().map(|name| format!(", weighted by {name}")));
+        let facts = [["task".into(), task]].into_iter().chain(fitted::facts(rows, model, insights));
         let title = format!(
             "Trained {}{} in {}",
             model.name(),
@@ -271,24 +224,12 @@ impl Train {
         );
         output.section(title, grid("ll", facts))?;
 
-        let title = match &trained.test {
-            Some(test) => {
-                format!("Scores on {} that it has not seen", count(test.n_rows(), "test row"))
-            }
-            None => "Scores on the training rows, which flatter it".into(),
-        };
+        let title = holdout::title(trained.test.as_ref().map(Table::n_rows));
         output.section(title, &trained.evaluation)?;
         trained.judged.print(model, output)?;
         fitted::print_insights(output, insights)?;
-        if let Some(path) = self.out.as_ref().map(|path| path.display()) {
-            let again = trained
-                .n_refitted
-                .map(|n_rows| format!(", trained again on all {}", count(n_rows, "row")));
-            output.section(
-                format!("Saved {path}{}", again.unwrap_or_default()),
-                format!("ml predict {path} NEW.csv"),
-            )?;
-        }
-        Ok(())
+        let rows = trained.n_refitted.map(|n_rows| count(n_rows, "row"));
+        let again = rows.map(|rows| format!(", trained again on all {rows}"));
+        output.saved(self.out.as_deref(), &again.unwrap_or_default())
     }
 }

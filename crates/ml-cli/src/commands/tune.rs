@@ -113,8 +113,8 @@ fn is_set(key: &str, settings: &[(String, String)]) -> bool {
 }
 
 impl Tune {
-    pub(super) fn run(mut self, output: &mut Output) -> anyhow::Result<()> {
-        self.study.check_output(self.out.as_ref())?;
+    pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        self.study.check_output(&self.out)?;
         let (study, pipeline) = self.study.of_model(&self.model, output)?;
         let search = self.search(&pipeline, &study.table)?;
         let found = study

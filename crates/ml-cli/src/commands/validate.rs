@@ -7,7 +7,7 @@ use ml_pipeline::Report;
 use ml_pipeline::eval::{LearningPoint, Metric, Validated};
 use serde_json::{Value, json};
 
-use crate::output::text::{duration, grid};
+use crate::output::text::{duration, grid, headed};
 use crate::output::{Output, notice_unconverged, selection};
 use crate::study::StudyArgs;
 
@@ -34,8 +34,8 @@ pub(crate) struct Validate {
 }
 
 impl Validate {
-    pub(super) fn run(mut self, output: &mut Output) -> anyhow::Result<()> {
-        self.study.check_output(None)?;
+    pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        self.study.check_output(&None)?;
         let (study, pipeline) = self.study.of_model(&self.model, output)?;
         let phase = ("validate", "validating");
         let validated =
@@ -106,9 +106,11 @@ fn print(
         let row = |point: &LearningPoint| {
             [point.n_rows.to_string(), point.train.to_string(), point.test.to_string()]
         };
-        let header = ["training rows", "on those rows", "on new rows"].map(String::from);
-        let rows = [header].into_iter().chain(curve.iter().map(row));
-        output.section(format!("Learning curve of the {metric}"), grid("rrr", rows))?;
+        let header = ["training rows", "on those rows", "on new rows"];
+        output.section(
+            format!("Learning curve of the {metric}"),
+            headed("rrr", header, curve.iter().map(row)),
+        )?;
     }
     Ok(())
 }

@@ -6,7 +6,8 @@ use ml_pipeline::{Played, Report, Result, rounded};
 use serde_json::json;
 
 use super::Output;
-use super::text::{bar, count, grid};
+use super::fitted::whole;
+use super::text::{bar, count, headed};
 
 const LEVEL: f64 = 0.95;
 const MAX_ARMS_SHOWN: usize = 30;
@@ -77,11 +78,10 @@ impl Trial {
             let point = |at: &ml_pipeline::bandit::RegretPoint| json!({ "round": at.round, "mean": at.mean, "sd": at.sd });
             json!({ "mean_reward": runs.mean_reward, "sd_reward": runs.sd_reward, "regret": Vec::from_iter(runs.regret.iter().map(point)) })
         });
-        let is_whole = self.total_reward.fract() == 0.0 && self.total_reward.abs() < 1e15;
         Ok(json!({
             "policy": self.bandit.policy().name(),
             "rounds": self.n_rounds(),
-            "total_reward": if is_whole { json!(self.total_reward as i64) } else { json!(self.total_reward) },
+            "total_reward": whole(self.total_reward),
             "mean_reward": self.mean_reward(),
             "std_error": self.std_error(),
             "regret": self.regret(),
@@ -133,31 +133,17 @@ pub(crate) fn print(output: &mut Output, trials: &[Trial], n_rows: usize) -> any
         object["policies"] = policies.into();
         return Ok(output.json(object)?);
     }
-    let (noun, mut header) = match first.regret() {
-        Some(_) => (
-            "round",
-            ["policy", "total reward", "per round", "regret", "best arm"]
-                .map(String::from)
-                .to_vec(),
-        ),
-        None => (
-            "logged round",
-            ["policy", "rows used", "reward per round", "std error", "best arm"]
-                .map(String::from)
-                .to_vec(),
-        ),
+    let (noun, header) = match first.regret() {
+        Some(_) => ("round", ["policy", "total reward", "per round", "regret", "best arm"]),
+        None => {
+            ("logged round", ["policy", "rows used", "reward per round", "std error", "best arm"])
+        }
     };
-    header.extend(
-        first
-            .runs
-            .as_ref()
-            .map(|(n_runs, _)| format!("total over {}", count(*n_runs as usize, "seed"))),
-    );
+    let seeds = first.runs.as_ref().map(|(n_runs, _)| count(*n_runs as usize, "seed"));
+    let total = seeds.map(|seeds| format!("total over {seeds}"));
+    let header = header.into_iter().chain(total.as_deref());
     let title = format!("{} with {}", count(n_rows, noun), count(first.selections.len(), "arm"));
-    output.section(
-        title,
-        grid("lrrrlr", std::iter::once(header).chain(trials.iter().map(Trial::row))),
-    )?;
+    output.section(title, headed("lrrrlr", header, trials.iter().map(Trial::row)))?;
 
     let mut arms = first.arms()?;
     arms.sort_by_key(|&(_, chosen, _)| std::cmp::Reverse(chosen));
@@ -180,15 +166,13 @@ pub(crate) fn print(output: &mut Output, trials: &[Trial], n_rows: usize) -> any
             bar(chosen as f64 / first.n_rounds().max(1) as f64),
         ]
     };
-    let header = ["arm", "chosen", "mean", "95% interval", "chance best", ""].map(String::from);
+    let header = ["arm", "chosen", "mean", "95% interval", "chance best", ""];
     let cut = if arms.len() > MAX_ARMS_SHOWN {
         format!(" (the {MAX_ARMS_SHOWN} most chosen)")
     } else {
         String::new()
     };
     let title = format!("What {} learned of the arms{cut}", first.bandit.policy().name());
-    Ok(output.section(
-        title,
-        grid("lrrrrl", std::iter::once(header).chain(arms.iter().take(MAX_ARMS_SHOWN).map(row))),
-    )?)
+    Ok(output
+        .section(title, headed("lrrrrl", header, arms.iter().take(MAX_ARMS_SHOWN).map(row)))?)
 }

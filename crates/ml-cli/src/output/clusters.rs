@@ -7,7 +7,7 @@ use ml_pipeline::{Agreement, AnyClustererModel, ClusterScores, Profile, rounded}
 use serde_json::{Value, json};
 
 use super::Output;
-use super::text::{bar, count, grid};
+use super::text::{bar, count, grid, headed};
 
 /// The clusters and the columns in the table of profiles, and the clusters that stand side by side.
 const MAX_CLUSTERS: usize = 40;
@@ -57,10 +57,7 @@ pub(crate) fn print_details(output: &mut Output, model: &AnyClustererModel) -> i
             let kinds = [PointKind::Core, PointKind::Border, PointKind::Noise];
             let counts =
                 kinds.map(|kind| model.kinds().filter(|&own| own == kind).count().to_string());
-            output.section(
-                "Rows",
-                grid("rrr", [["core", "border", "noise"].map(String::from), counts]),
-            )
+            output.section("Rows", headed("rrr", ["core", "border", "noise"], [counts]))
         }
         _ => Ok(()),
     }
@@ -82,9 +79,9 @@ fn print_elbow(output: &mut Output, elbow: &Elbow) -> io::Result<()> {
         let share = bar(inertia / elbow.curve[0].inertia);
         [n_clusters.to_string(), rounded(inertia, 5), silhouette, share + mark]
     };
-    let header = ["clusters", "WCSS", "silhouette", ""].map(String::from);
+    let header = ["clusters", "WCSS", "silhouette", ""];
     let shown = elbow.curve.iter().take((elbow.n_clusters + 4).max(10));
-    output.section("Elbow", grid("rrrl", [header].into_iter().chain(shown.map(row))))
+    output.section("Elbow", headed("rrrl", header, shown.map(row)))
 }
 
 /// Each number of clusters with the height at which it is reached, so that a gap shows in the bars.
@@ -94,9 +91,9 @@ fn print_merges(output: &mut Output, heights: &[f64], chosen: usize) -> io::Resu
         let mark = if n_clusters == chosen { " ◀" } else { "" };
         [n_clusters.to_string(), rounded(height, 5), bar(height / top) + mark]
     };
-    let header = ["clusters", "height", ""].map(String::from);
+    let header = ["clusters", "height", ""];
     let shown = (1..).zip(heights.iter().rev()).take((chosen + 4).clamp(10, MAX_CLUSTERS));
-    output.section("Last merges", grid("rrl", [header].into_iter().chain(shown.map(row))))
+    output.section("Last merges", headed("rrl", header, shown.map(row)))
 }
 
 pub(crate) fn print_profiles(

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Output;
-use super::predictions::inert;
+use super::records::{self, inert};
 use super::text::printable;
 
 /// Prints the pieces of each document with `separator` between them, or all of them as JSON.
@@ -31,15 +31,11 @@ pub(crate) fn print_entities(output: &mut Output, documents: &[Vec<Entity>]) -> 
     if output.is_json() {
         return output.json_with_list(json!({}), "documents", documents.iter());
     }
-    let mut csv = csv::Writer::from_writer(Vec::new());
-    csv.write_record(["line", "label", "text", "start", "end"])?;
-    for (line, entities) in (1_usize..).zip(documents) {
-        for &Entity { text, label, start, end } in entities {
-            csv.serialize((line, inert(&printable(label)), inert(&printable(text)), start, end))?;
-        }
-    }
-    csv.flush()?;
-    output.raw().write_all(csv.get_ref())
+    let cell = |text| inert(&printable(text)).into_owned();
+    let rows = (1_usize..).zip(documents).flat_map(|(line, entities)| {
+        entities.iter().map(move |one| (line, cell(one.label), cell(one.text), one.start, one.end))
+    });
+    records::write(output.raw(), &["line", "label", "text", "start", "end"], rows)
 }
 
 /// Writes a line that does nothing in a terminal, nor in a spreadsheet that cuts it into cells.

@@ -4,10 +4,10 @@ use std::io;
 
 use ml_pipeline::data::Field;
 use ml_pipeline::eval::{Average, ClassLine};
-use ml_pipeline::{Class, Evaluation, Insights, MemberGroup, Steps, TableModel, rounded};
+use ml_pipeline::{Class, Evaluation, Insights, LeftOut, MemberGroup, Steps, TableModel, rounded};
 use serde_json::{Map, Value, json};
 
-use super::text::{bar, count, grid};
+use super::text::{bar, count, grid, hidden};
 use super::{Output, words};
 
 const MAX_IMPORTANCES: usize = 12;
@@ -38,8 +38,17 @@ pub(crate) fn columns(model: &TableModel) -> String {
     }
 }
 
+/// The facts on a model, after those on its `rows`.
+pub(crate) fn facts(rows: String, model: &TableModel, insights: &Insights) -> Vec<[String; 2]> {
+    let mut facts = vec![["rows".into(), rows], ["features".into(), columns(model)]];
+    facts.extend(words::fact(model.text()));
+    facts.extend(preparation(model.steps(), insights));
+    facts.extend(figures(insights));
+    facts
+}
+
 /// The facts on preprocessing: the model's own, or that of each member of an ensemble.
-pub(crate) fn preparation(steps: &Steps, insights: &Insights) -> Vec<[String; 2]> {
+fn preparation(steps: &Steps, insights: &Insights) -> Vec<[String; 2]> {
     if insights.members.is_empty() {
         return vec![["prepared".into(), steps.to_string()]];
     }
@@ -55,7 +64,7 @@ pub(crate) fn preparation(steps: &Steps, insights: &Insights) -> Vec<[String; 2]
 }
 
 /// Counts are whole numbers in JSON, unless they are sums of weights.
-fn whole(value: f64) -> Value {
+pub(super) fn whole(value: f64) -> Value {
     if value.fract() == 0.0 && value.abs() < 9e15 { json!(value as i64) } else { json!(value) }
 }
 
@@ -90,8 +99,24 @@ pub(crate) fn metrics_json(evaluation: &Evaluation) -> Value {
     }
 }
 
-/// Adds a key to `object` for each thing that the model can tell.
-pub(crate) fn add_insights(object: &mut Value, insights: &Insights) {
+/// Adds the keys that say what was fitted, and one for each thing that the model can tell.
+pub(crate) fn add_model(
+    object: &mut Value,
+    model: &TableModel,
+    left_out: &[LeftOut],
+    insights: &Insights,
+) {
+    let members = insights.members.iter().map(|member| &member.steps);
+    object["model"] = json!(model.name());
+    object["settings"] = model.settings().clone();
+    object["features"] = model.schema().fields().iter().map(|field| field.name.as_str()).collect();
+    object["left_out"] = left_out.iter().map(LeftOut::name).collect();
+    object["scaled"] = json!(members.chain([model.steps()]).any(Steps::scales));
+    object["converged"] = json!(model.converged());
+    add_insights(object, insights);
+}
+
+fn add_insights(object: &mut Value, insights: &Insights) {
     for &(name, value) in &insights.figures {
         object[name] = whole(value);
     }
@@ -128,30 +153,26 @@ pub(crate) fn add_insights(object: &mut Value, insights: &Insights) {
     }
 }
 
-/// The single figures, as `depth 5, leaves 12`.
-pub(crate) fn figures(insights: &Insights) -> Option<String> {
+/// The fact on the single figures, as `depth 5, leaves 12`.
+pub(crate) fn figures(insights: &Insights) -> Option<[String; 2]> {
     let describe = |&(name, value): &(&str, f64)| {
         let name = name.replace("oob_", "out-of-bag ");
         format!("{} {}", name.trim_start_matches("n_").replace('_', " "), rounded(value, 4))
     };
     let figures: Vec<String> = insights.figures.iter().map(describe).collect();
-    (!figures.is_empty()).then(|| figures.join(", "))
+    (!figures.is_empty()).then(|| ["model".into(), figures.join(", ")])
 }
 
 /// Prints the importances, coefficients, words and rules that the model has.
 pub(crate) fn print_insights(output: &mut Output, insights: &Insights) -> io::Result<()> {
-    let more = |total: usize, shown: usize, noun: &str| match total.saturating_sub(shown) {
-        0 => String::new(),
-        hidden => format!("\nand {} (--json lists all)", count(hidden, &format!("more {noun}"))),
-    };
     // With nothing but one text column, its words say it all.
     let is_telling = insights.words.is_empty() || insights.importances.len() > 1;
     if let Some(&(_, top)) = insights.importances.first().filter(|top| top.1 > 0.0 && is_telling) {
         let shown = insights.importances.iter().take(MAX_IMPORTANCES);
         let rows =
             shown.map(|(name, value)| [name.clone(), format!("{value:.3}"), bar(value / top)]);
-        let hidden = more(insights.importances.len(), MAX_IMPORTANCES, "column");
-        output.section("Importance of each column", grid("lrl", rows) + &hidden)?;
+        let more = hidden(insights.importances.len(), MAX_IMPORTANCES, "more column");
+        output.section("Importance of each column", grid("lrl", rows) + &more)?;
     }
     if let Some(tests) = &insights.wald_tests {
         output.section("Wald tests, on the training rows", tests)?;
@@ -168,11 +189,11 @@ pub(crate) fn print_insights(output: &mut Output, insights: &Insights) -> io::Re
         for (at, (name, _)) in first.terms.iter().enumerate().take(MAX_COEFFICIENTS) {
             rows.push(row(name, sets.iter().map(|set| rounded(set.terms[at].1, 5)).collect()));
         }
-        let hidden = more(first.terms.len(), MAX_COEFFICIENTS, "term")
-            + &more(insights.coefficients.len(), MAX_CLASSES, "class");
+        let more = hidden(first.terms.len(), MAX_COEFFICIENTS, "more term")
+            + &hidden(insights.coefficients.len(), MAX_CLASSES, "more class");
         output.section(
             "Coefficients, in the file's units",
-            grid(&format!("l{}", "r".repeat(sets.len())), rows) + &hidden,
+            grid(&format!("l{}", "r".repeat(sets.len())), rows) + &more,
         )?;
     }
     words::print(output, &insights.words)?;

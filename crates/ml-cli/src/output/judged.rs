@@ -8,7 +8,7 @@ use ml_pipeline::{
 };
 use serde_json::{Value, json};
 
-use super::text::{bar, count, grid};
+use super::text::{bar, count, grid, hidden};
 use super::{Output, notice};
 
 const MAX_LEAKS: usize = 5;
@@ -104,13 +104,8 @@ fn print_importances(found: &Importances, output: &mut Output) -> io::Result<()>
             bar(mean / top),
         ]
     };
-    let mut body = grid("lrll", columns.iter().take(MAX_IMPORTANCES).map(row));
-    if columns.len() > MAX_IMPORTANCES {
-        body += &format!(
-            "\nand {} (--json lists all)",
-            count(columns.len() - MAX_IMPORTANCES, "more column")
-        );
-    }
+    let body = grid("lrll", columns.iter().take(MAX_IMPORTANCES).map(row))
+        + &hidden(columns.len(), MAX_IMPORTANCES, "more column");
     let score = metric.show(Some(*score));
     output.section(
         format!("How much worse the {metric} of {score} gets when a column is shuffled"),
@@ -141,12 +136,7 @@ fn print_dependence(found: &ColumnDependence, output: &mut Output) -> io::Result
                 .collect(),
         );
     }
-    let mut body = grid(&format!("l{}l", "r".repeat(shown.len())), rows);
-    if outputs.len() > MAX_OUTPUTS {
-        body += &format!(
-            "\nand {} (--json lists all)",
-            count(outputs.len() - MAX_OUTPUTS, "more class")
-        );
-    }
+    let body = grid(&format!("l{}l", "r".repeat(shown.len())), rows)
+        + &hidden(outputs.len(), MAX_OUTPUTS, "more class");
     output.section(format!("The mean prediction if every row had one value of {column}"), body)
 }

@@ -7,6 +7,7 @@ pub(crate) mod fitted;
 pub(crate) mod judged;
 pub(crate) mod predictions;
 pub(crate) mod progress;
+pub(crate) mod records;
 pub(crate) mod rules;
 pub(crate) mod selection;
 pub(crate) mod text;
@@ -15,8 +16,10 @@ pub(crate) mod words;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
 use std::time::Instant;
 
+use ml_pipeline::ml_core::file;
 use ml_pipeline::{Design, Pipeline, Table, TableModel};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -111,6 +114,26 @@ impl Output {
         writeln!(self.out, "{gap}{on}{}{off}", text::printable(title))?;
         for line in body.to_string().lines() {
             writeln!(self.out, "{}", format!("  {}", text::printable(line)).trim_end())?;
+        }
+        Ok(())
+    }
+
+    /// Says how to use the model at `path`, if one was saved. `detail` follows its name.
+    pub(crate) fn saved(&mut self, path: Option<&Path>, detail: &str) -> io::Result<()> {
+        let Some(path) = path.map(Path::display) else { return Ok(()) };
+        self.section(format!("Saved {path}{detail}"), format!("ml predict {path} NEW.csv"))
+    }
+
+    /// Writes CSV to the file `out`, or else to standard output unless that is for JSON.
+    pub(crate) fn csv(
+        &mut self,
+        out: Option<&Path>,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> anyhow::Result<()> {
+        match out {
+            Some(path) => file::write(path, write)?,
+            None if self.json => {}
+            None => write(&mut self.out)?,
         }
         Ok(())
     }

@@ -3,11 +3,15 @@
 use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::path::Path;
 
 use ml_pipeline::data::{Categories, Column};
+use ml_pipeline::ml_core::file;
 use ml_pipeline::{Contributions, Predictions};
 use rayon::prelude::*;
 use serde_json::{Value, json};
+
+use super::records::inert;
 
 /// Rows are formatted on all threads, this many to a piece and `BATCH` between writes.
 const PIECE: usize = 2048;
@@ -38,14 +42,6 @@ enum Cells<'a> {
     Above(&'a [f64], f64),
 }
 
-/// Text that a spreadsheet would run as a formula gets a leading apostrophe.
-pub(crate) fn inert(text: &str) -> Cow<'_, str> {
-    let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
-    let could_run =
-        text.len() > 1 && text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_number;
-    if could_run { format!("'{text}").into() } else { text.into() }
-}
-
 fn text<'a>(codes: &'a [u32], levels: &'a [String]) -> Cells<'a> {
     Cells::Text(codes, levels.iter().map(|level| inert(level)).collect())
 }
@@ -56,6 +52,17 @@ fn strided(values: &[f64], names: Vec<String>) -> impl Iterator<Item = (String, 
         .into_iter()
         .enumerate()
         .map(move |(col, name)| (name, Cells::Numbers(&values[col..], step)))
+}
+
+/// As [`write_csv`], to a file and without extras.
+pub(crate) fn save(
+    path: &Path,
+    n_rows: usize,
+    copied: &[Column],
+    predictions: &Predictions<'_>,
+) -> ml_pipeline::Result<()> {
+    let copied = Vec::from_iter(copied);
+    file::write(path, |out| write_csv(out, n_rows, &copied, predictions, Extras::default()))
 }
 
 /// Writes the `copied` columns and then the predictions of `n_rows` rows, at least one.

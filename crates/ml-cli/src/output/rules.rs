@@ -7,8 +7,8 @@ use ml_pipeline::rounded;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::predictions::inert;
-use super::text::{count, grid};
+use super::records::{self, inert};
+use super::text::{count, headed};
 use super::{Output, notice};
 
 const MEASURES: [&str; 6] = ["count", "support", "confidence", "lift", "leverage", "conviction"];
@@ -72,22 +72,6 @@ fn cell(set: Itemset<'_, String>) -> String {
     inert(&set.to_string()).into_owned()
 }
 
-fn write_csv(
-    output: &mut Output,
-    header: &[&str],
-    mut rows: impl Iterator<Item: Serialize>,
-) -> io::Result<()> {
-    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(output.raw());
-    let written =
-        writer.write_record(header).and_then(|()| rows.try_for_each(|row| writer.serialize(row)));
-    // Unwrapped, so that a closed pipe is known for one.
-    match written.map_err(csv::Error::into_kind) {
-        Ok(()) => writer.flush(),
-        Err(csv::ErrorKind::Io(cause)) => Err(cause),
-        Err(other) => Err(io::Error::other(format!("{other:?}"))),
-    }
-}
-
 fn percent(share: f64) -> String {
     format!("{}%", rounded(100.0 * share, 3))
 }
@@ -117,8 +101,8 @@ impl Report<'_> {
             );
         }
         if self.csv {
-            return write_csv(
-                output,
+            return records::write(
+                output.raw(),
                 &["items", "count", "support"],
                 itemsets.iter().map(|set| itemset_row(set, cell)),
             );
@@ -163,14 +147,16 @@ impl Report<'_> {
         if self.csv {
             let header = [&["item", "antecedent", "consequent"], &MEASURES[..]].concat();
             return match recommended {
-                Some(list) => write_csv(
-                    output,
+                Some(list) => records::write(
+                    output.raw(),
                     &header,
                     list.iter().map(|next| (inert(next.item), rule_row(next.rule, cell))),
                 ),
-                None => {
-                    write_csv(output, &header[1..], rules.iter().map(|rule| rule_row(rule, cell)))
-                }
+                None => records::write(
+                    output.raw(),
+                    &header[1..],
+                    rules.iter().map(|rule| rule_row(rule, cell)),
+                ),
             };
         }
         self.summary(output, n_itemsets, min_count)?;
@@ -273,8 +259,7 @@ impl Report<'_> {
                 "None. A lower --min-support or another looser threshold may find some.",
             );
         }
-        let header = header.iter().map(|&name| name.into()).collect();
-        output.section(title, grid(align, std::iter::once(header).chain(rows.take(self.show))))?;
+        output.section(title, headed(align, header, rows.take(self.show)))?;
         if n_rows > self.show {
             output.flush()?;
             notice(format_args!(

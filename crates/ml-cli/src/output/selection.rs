@@ -6,7 +6,7 @@ use ml_pipeline::Pipeline;
 use ml_pipeline::eval::{Candidate, Changes, Found, Scores};
 use serde_json::{Value, json};
 
-use super::text::{count, duration, grid};
+use super::text::{count, duration, headed, hidden};
 use super::{Output, notice};
 
 const MAX_CANDIDATES: usize = 8;
@@ -63,14 +63,9 @@ pub(crate) fn print_found(
         ranked.iter().enumerate().filter(is_shown).map(|(_, tried)| tried).collect();
     let row =
         |tried: &&Candidate| [&cells(&tried.scores)[..], &[tried.changes.to_string()]].concat();
-    let header = vec![metric.to_string(), "spread".into(), "settings".into()];
-    let mut body = grid("rll", [header].into_iter().chain(shown.iter().map(row)));
-    if ranked.len() > shown.len() {
-        body += &format!(
-            "\nand {} (--json lists all)",
-            count(ranked.len() - shown.len(), "weaker candidate")
-        );
-    }
+    let mut body =
+        headed("rll", [&metric.to_string(), "spread", "settings"], shown.iter().map(row));
+    body += &hidden(ranked.len(), shown.len(), "weaker candidate");
     if let [(changes, reason), ..] = &failed[..] {
         body += &format!("\n{} failed, as {changes}: {reason}", count(failed.len(), "candidate"));
     }

@@ -10,7 +10,7 @@ pub(crate) fn printable(text: impl Display) -> String {
     text.to_string().replace(char::is_control, " ")
 }
 
-/// Aligned columns. `align` has an `l` or an `r` for each; a header is simply the first row.
+/// Aligned columns. `align` has an `l` or an `r` for each.
 pub(crate) fn grid(
     align: &str,
     rows: impl IntoIterator<Item: IntoIterator<Item: Display>>,
@@ -27,6 +27,24 @@ pub(crate) fn grid(
         });
     }
     table.trim_fmt()
+}
+
+/// A [`grid`] under a header.
+pub(crate) fn headed(
+    align: &str,
+    header: impl IntoIterator<Item: Display>,
+    rows: impl IntoIterator<Item: IntoIterator<Item: Display>>,
+) -> String {
+    let rows = rows.into_iter().map(|row| Vec::from_iter(row.into_iter().map(printable)));
+    grid(align, [Vec::from_iter(header.into_iter().map(printable))].into_iter().chain(rows))
+}
+
+/// The line to end a list that shows only some of its `total`.
+pub(crate) fn hidden(total: usize, shown: usize, noun: &str) -> String {
+    match total.saturating_sub(shown) {
+        0 => String::new(),
+        n_hidden => format!("\nand {} (--json lists all)", count(n_hidden, noun)),
+    }
 }
 
 /// A bar for a share of 0 to 1, at most 24 characters long.

@@ -7,7 +7,7 @@ use ml_pipeline::{Profile, TextEncoder, TextFeatures, Typical, Words, rounded};
 use serde_json::{Value, json};
 
 use super::Output;
-use super::text::{bar, count, grid};
+use super::text::{bar, count, grid, headed};
 
 /// The words in a column of a table, and in a line.
 const DOWN: usize = 12;
@@ -84,8 +84,7 @@ pub(crate) fn print(output: &mut Output, lists: &[Words]) -> io::Result<()> {
             let longest = lists.iter().map(|list| list.terms.len()).max().unwrap_or(0);
             let rows = (0..longest.min(DOWN))
                 .map(|at| Vec::from_iter(lists.iter().flat_map(|list| cells(list, at))));
-            let header = Vec::from_iter(lists.iter().flat_map(heading));
-            grid(&"lrl".repeat(lists.len()), [header].into_iter().chain(rows))
+            headed(&"lrl".repeat(lists.len()), lists.iter().flat_map(heading), rows)
         }
         _ => lines(lists.iter().map(|list| (title(list), list.terms.iter().map(|term| &term.0)))),
     };

@@ -75,3 +75,15 @@ fn a_full_disk_is_an_error() {
         );
     }
 }
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let (folder, mut command) = with_model();
+    folder.write("desk.rules", "* => other\n");
+    folder.write("lines.txt", &"hello\n".repeat(50_000));
+    command.args(["text", "rules", "desk.rules", "lines.txt"]).stdout(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    drop(child.stdout.take());
+    let run = child.wait_with_output().unwrap();
+    assert_eq!((run.status.code(), String::from_utf8(run.stderr).unwrap()), (Some(0), "".into()));
+}

@@ -44,7 +44,9 @@ fn bad_usage_is_named() {
         ("--model knn", "lof"),
         ("--model lof --set n_neighbors=-1", "n_neighbors"),
         ("--model lof --set n_neighbors=500", "only 120 rows"),
-        ("--scores rows.csv", "is an input"),
+        ("--scores rows.csv", "is an input, which --scores would replace"),
+        ("--scores -", "--scores needs the name of a file"),
+        ("--scores new --out ./new", "--scores and --out name the same file"),
     ] {
         let (code, _, error) = folder.run(&format!("outliers rows.csv {flags}"), "");
         assert!(code == 2 && error.contains(cause), "{flags}: {error}");

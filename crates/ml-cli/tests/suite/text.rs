@@ -59,6 +59,15 @@ fn rules_answer_lines_or_a_column() {
     assert!(code == 1 && err.contains("messages.csv: line 1"), "{err}");
 }
 
+#[test]
+fn rules_read_lines_in_the_encoding_that_is_given() {
+    let folder = Folder::new();
+    folder.write("desk.rules", "да => yes\n* => other\n");
+    std::fs::write(folder.path("lines.txt"), b"\xd4\xd0\n").unwrap();
+    let answers = folder.ml("text rules desk.rules lines.txt --encoding iso-8859-5");
+    assert_eq!(answers, "prediction,line,rule\nyes,1,да\n");
+}
+
 /// A tenth of a second of a sine, as a WAV file of 8 bits at 8,000 Hz.
 fn tone(hertz: usize) -> Vec<u8> {
     let numbers = |numbers: &[u32]| Vec::from_iter(numbers.iter().flat_map(|n| n.to_le_bytes()));

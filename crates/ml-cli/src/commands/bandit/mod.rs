@@ -65,8 +65,9 @@ pub(crate) struct Bandit {
 
 impl Bandit {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        args::check_output(self.out.as_deref(), [&*self.rewards])?;
-        self.report.check([Some(&self.rewards), self.resume.as_ref(), self.out.as_ref()])?;
+        self.report.check(&[("--out", &self.out)], [&self.rewards])?;
+        // --out may replace the bandit that it goes on from.
+        self.report.check(&[], &self.resume)?;
         let policies = self.policies()?;
         let saved = self
             .resume

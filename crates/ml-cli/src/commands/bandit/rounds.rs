@@ -6,8 +6,8 @@ use std::path::Path;
 use clap::Args;
 use ml_pipeline::bandit::{Bandit, MAX_VALUE, Policy};
 use ml_pipeline::data::Column;
-use ml_pipeline::data::spelling::quoted;
-use ml_pipeline::ml_core::{DMatrix, Features, ensure, error};
+use ml_pipeline::data::spelling::{self, quoted};
+use ml_pipeline::ml_core::{DMatrix, Features, bail, ensure, error};
 use ml_pipeline::{Reader, Result, Table};
 
 use crate::args::FormatArgs;
@@ -90,13 +90,11 @@ impl RoundArgs {
         };
         if rounds.logged.is_none() {
             if let Some(saved) = saved {
-                let unknown = columns.iter().find_map(|column| saved.id_of(column.name()).err());
-                unknown.map_or(Ok(()), |error| {
-                    Err(error!(
-                        Data,
-                        "in the saved bandit {error}; leave that column out with --drop"
-                    ))
-                })?;
+                if let Some(error) =
+                    columns.iter().find_map(|column| saved.id_of(column.name()).err())
+                {
+                    bail!(Data, "in the saved bandit {error}; leave that column out with --drop");
+                }
                 columns = saved
                     .arms()
                     .iter()
@@ -192,10 +190,9 @@ impl Rounds<'_> {
 /// A column's numbers, with true and yes as 1, and false and no as 0.
 fn numbers<'a>(table: &'a Table, column: &Column) -> Result<Cow<'a, [f64]>> {
     table.numbers(column.name()).or_else(|error| {
-        let truth = |cell: Option<&str>| match cell.map(str::to_lowercase).as_deref() {
-            Some("true" | "yes") => Some(1.0),
-            Some("false" | "no") => Some(0.0),
-            other => other.is_none().then_some(f64::NAN),
+        let truth = |cell: Option<&str>| match cell {
+            Some(word) => spelling::truth(word).map(f64::from),
+            None => Some(f64::NAN),
         };
         column.to_categories().iter().map(truth).collect::<Option<_>>().ok_or(error)
     })

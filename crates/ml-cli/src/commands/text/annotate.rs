@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::read_text;
 use super::words::{Documents, Selection, each_line};
-use crate::args::name_of;
+use crate::files::name_of;
 use crate::output::{Output, documents};
 
 /// How to tag.

@@ -1,17 +1,17 @@
 //! `ml text audio`: WAV files as rows of numbers.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use ml_pipeline::data::Column;
-use ml_pipeline::ml_core::{ensure, file};
+use ml_pipeline::ml_core::ensure;
 use ml_pipeline::nlp::audio::{AudioAnalyzer, Frames, Sound};
 use ml_pipeline::{Error, Predictions, Result, rounded};
 use rayon::prelude::*;
 use serde_json::json;
 
 use crate::args;
+use crate::files;
 use crate::output::{Output, predictions, progress};
 
 const EXAMPLES: &str = "Examples:
@@ -56,24 +56,19 @@ impl Audio {
         analyzer.check_settings()?;
         let files =
             self.files.iter().map(|path| listed(path)).collect::<Result<Vec<_>>>()?.concat();
-        args::check_output(self.out.as_deref(), files.iter().map(PathBuf::as_path))?;
+        files::check_outputs(&[("--out", &self.out)], &files)?;
         let rows = || progress::show("analysing", |_| self.rows(&analyzer, &files));
         let (texts, names, values) = output.time("fit", rows)?;
 
         let n_rows = values.len() / names.len();
         let json = output.is_json().then(|| {
-            let files = Vec::from_iter(files.iter().map(|path| args::name_of(path)));
+            let files = Vec::from_iter(files.iter().map(|path| files::name_of(path)));
             json!({ "files": files, "names": names, "rows": Vec::from_iter(values.chunks(names.len())) })
         });
         let (texts, numbers) = (Vec::from_iter(&texts), Predictions::Features { names, values });
-        let write = |out: &mut dyn Write| {
+        output.csv(self.out.as_deref(), |out| {
             predictions::write_csv(out, n_rows, &texts, &numbers, Default::default())
-        };
-        match &self.out {
-            Some(path) => file::write(path, write)?,
-            None if output.is_json() => {}
-            None => write(output.raw())?,
-        }
+        })?;
         Ok(json.map_or(Ok(()), |json| output.json(json))?)
     }
 
@@ -90,7 +85,7 @@ impl Audio {
                 // Collected in two steps, so that the error is the first file's.
                 let rows: Vec<Result<_>> = files.par_iter().map(of_file).collect();
                 let texts = vec![
-                    Column::text("file", files.iter().map(|path| args::name_of(path))),
+                    Column::text("file", files.iter().map(|path| files::name_of(path))),
                     Column::text("folder", files.iter().map(|path| folder(path))),
                 ];
                 let values = rows.into_iter().collect::<Result<Vec<_>>>()?.concat();
@@ -123,10 +118,7 @@ fn by_time(frames: &Frames, names: impl Iterator<Item = String>) -> Rows {
 }
 
 fn read(path: &Path) -> Result<Sound> {
-    if !args::is_stdin(path) {
-        return Sound::read(path);
-    }
-    Sound::from_wav(&file::read_all(std::io::stdin().lock(), "standard input".as_ref())?)
+    if files::is_stdin(path) { Sound::from_wav(&files::read(path)?) } else { Sound::read(path) }
 }
 
 /// The name of the folder that holds a file, which is often its label.

@@ -12,7 +12,7 @@ use std::path::Path;
 use ml_pipeline::data::Schema;
 use ml_pipeline::{Reader, Result};
 
-use crate::args::is_stdin;
+use crate::files::is_stdin;
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]

@@ -1,17 +1,16 @@
 //! `ml text rules`: a label or a reply for each document, from handwritten rules.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use ml_pipeline::ml_core::{ensure, file};
 use ml_pipeline::nlp::{self, Fired};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::{column_reader, read_text};
-use crate::args::{self, FormatArgs};
-use crate::output::predictions::inert;
+use super::{column_reader, read_text, read_text_in};
+use crate::args::FormatArgs;
+use crate::files;
+use crate::output::records::{self, inert};
 use crate::output::text::count;
 use crate::output::{Output, notice};
 
@@ -46,7 +45,8 @@ impl Rules {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
         let rules = self.rules()?;
         let Some(name) = &self.text else {
-            let text = output.time("read", || read_text(&self.file))?;
+            let encoding = self.format.container.encoding.as_deref();
+            let text = output.time("read", || read_text_in(&self.file, encoding))?;
             return self.answer(&rules, text.lines().collect(), output);
         };
         let reader = column_reader(name);
@@ -57,12 +57,11 @@ impl Rules {
 
     /// Checks the flags, and reads the rules.
     fn rules(&self) -> ml_pipeline::Result<nlp::Rules> {
-        let inputs = [&*self.rules, &*self.file];
-        let is_twice = inputs.into_iter().all(args::is_stdin);
-        ensure!(!is_twice, Setting, "only one of RULES and FILE can be standard input");
-        args::check_output(self.out.as_deref(), inputs)?;
+        let inputs = [&self.rules, &self.file];
+        files::check_inputs("RULES and FILE", inputs)?;
+        files::check_outputs(&[("--out", &self.out)], inputs)?;
         let rules = read_text(&self.rules)?.parse::<nlp::Rules>();
-        rules.map_err(|error| error.at(args::name_of(&self.rules)))
+        rules.map_err(|error| error.at(files::name_of(&self.rules)))
     }
 
     fn answer(
@@ -74,11 +73,14 @@ impl Rules {
         let apply = || documents.par_iter().map(|document| rules.apply(document)).collect();
         let answers: Vec<Option<Fired<'_>>> = output.time("predict", apply);
         let n_unmatched = answers.iter().filter(|answer| answer.is_none()).count();
-        match &self.out {
-            Some(path) => file::write(path, |out| write_csv(out, &answers))?,
-            None if output.is_json() => {}
-            None => write_csv(output.raw(), &answers)?,
-        }
+        let rows = answers.iter().map(|answer| match answer {
+            Some(Fired { rule, outcome, .. }) => {
+                (inert(outcome), Some(rule.line()), inert(rule.condition()))
+            }
+            None => Default::default(),
+        });
+        let header = ["prediction", "line", "rule"];
+        output.csv(self.out.as_deref(), |out| records::write(out, &header, rows))?;
         if output.is_json() {
             let entry = |Fired { rule, outcome, .. }: &Fired<'_>| json!({ "prediction": outcome, "line": rule.line(), "rule": rule.condition() });
             let entries = answers.iter().map(|answer| answer.as_ref().map(entry));
@@ -91,20 +93,4 @@ impl Rules {
         }
         Ok(())
     }
-}
-
-fn write_csv(out: &mut dyn Write, answers: &[Option<Fired<'_>>]) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(["prediction", "line", "rule"])?;
-    for answer in answers {
-        match answer {
-            Some(Fired { rule, outcome, .. }) => writer.write_record([
-                &*inert(outcome),
-                &rule.line().to_string(),
-                &inert(rule.condition()),
-            ])?,
-            None => writer.write_record([""; 3])?,
-        }
-    }
-    writer.flush()
 }

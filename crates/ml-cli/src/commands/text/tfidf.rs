@@ -10,8 +10,9 @@ use ml_pipeline::{Precision, rounded};
 use serde_json::json;
 
 use crate::args::{self, FormatArgs};
-use crate::output::predictions::inert;
-use crate::output::text::{count, duration, grid};
+use crate::files;
+use crate::output::records::{self, inert};
+use crate::output::text::{count, duration, grid, headed};
 use crate::output::{Output, progress, words};
 
 const EXAMPLES: &str = "Examples:
@@ -44,7 +45,7 @@ pub(crate) struct Tfidf {
 
 impl Tfidf {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        args::check_outputs(self.out.as_deref(), ("--save", self.save.as_deref()), &self.data)?;
+        files::check_outputs(&[("--out", &self.out), ("--save", &self.save)], [&self.data])?;
         let settings = args::changed(Vectorizer::new(), "tfidf", &self.set)?;
         settings.check_settings()?;
         let reader = super::column_reader(&self.text);
@@ -87,10 +88,10 @@ impl Tfidf {
         let (read, took) = (count(x.n_rows(), "document"), duration(output.seconds("fit")));
         output.section(format!("Vectorised {read} in {took}"), grid("ll", facts))?;
         if !heaviest.is_empty() {
-            let header = ["term", "documents", "total weight"].map(String::from);
+            let header = ["term", "documents", "total weight"];
             let rows = (heaviest.into_iter())
                 .map(|(term, held, weight)| [term.into(), held.to_string(), rounded(weight, 4)]);
-            output.section("The heaviest terms", grid("lrr", [header].into_iter().chain(rows)))?;
+            output.section("The heaviest terms", headed("lrr", header, rows))?;
         }
         Ok(())
     }
@@ -115,15 +116,12 @@ fn heaviest<'a>(
 }
 
 fn write_cells(out: &mut dyn Write, model: &VectorizerModel, x: Features<'_>) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(["row", "column", "term", "weight"])?;
-    let mut cells = Vec::new();
-    for row in 0..x.n_rows() {
-        x.for_each_in_row(row, |col, weight| cells.push((col, weight)));
-        for (col, weight) in cells.drain(..) {
-            let term = inert(model.term(col).unwrap_or_default());
-            writer.serialize((row, col, term, weight))?;
-        }
-    }
-    writer.flush()
+    let cells = |row: usize| {
+        let mut cells = Vec::new();
+        x.for_each_in_row(row, |col, weight| {
+            cells.push((row, col, inert(model.term(col).unwrap_or_default()), weight));
+        });
+        cells
+    };
+    records::write(out, &["row", "column", "term", "weight"], (0..x.n_rows()).flat_map(cells))
 }

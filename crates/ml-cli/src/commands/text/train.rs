@@ -12,7 +12,8 @@ use ml_pipeline::{Result, rounded};
 use serde_json::{Value, json};
 
 use super::read_text_in;
-use crate::args::{check_output, name_of, setting};
+use crate::args::setting;
+use crate::files::{check_outputs, name_of};
 use crate::output::text::{count, duration, grid};
 use crate::output::{Output, notice, progress};
 
@@ -59,10 +60,7 @@ enum Task {
 
 impl Train {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        check_output(
-            self.out.as_deref(),
-            self.files.iter().chain(&self.test).map(PathBuf::as_path),
-        )?;
+        check_outputs(&[("--out", &self.out)], self.files.iter().chain(&self.test))?;
         let trainer = self.trainer()?;
         let mut examples = Vec::new();
         for path in &self.files {
@@ -92,9 +90,8 @@ impl Train {
         output.section(title, labels.join(" "))?;
         match (&self.test, metrics.as_object()) {
             (Some(path), Some(metrics)) => {
-                let shown = |value: &Value| {
-                    value.as_f64().map_or("undefined".into(), |v| rounded(v, 4).to_string())
-                };
+                let shown =
+                    |value: &Value| value.as_f64().map_or("undefined".into(), |v| rounded(v, 4));
                 let rows = metrics.iter().map(|(name, value)| [name.clone(), shown(value)]);
                 output.section(format_args!("Scores on {}", name_of(path)), grid("lr", rows))?;
             }
