@@ -73,6 +73,9 @@ fn training_scores_and_names_what_is_wrong() {
         ("train entities notes.txt --out n.json", 1, "notes.txt: lines 1 and 2 differ"),
         ("train tags a.conll --out a.conll", 2, "is an input"),
         ("train tags a.conll --out n.json --set epoch=3", 2, "`epochs`"),
+        ("train tags - --test -", 2, "only one of FILES and --test can be standard input"),
+        ("lemmas - --dictionary -", 2, "only one of FILE and --dictionary can be standard input"),
+        ("audio - -", 2, "only one of FILES can be standard input"),
         ("tags notes.txt --model m.json", 1, "expected a tagger"),
     ] {
         let (found, _, error) = folder.run(&format!("text {arguments}"), "");

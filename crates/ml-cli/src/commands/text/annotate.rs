@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::read_text;
 use super::words::{Documents, Selection, each_line};
-use crate::files::name_of;
+use crate::files::{check_inputs, name_of};
 use crate::output::{Output, documents};
 
 /// How to tag.
@@ -111,6 +111,10 @@ impl Tags {
 
 impl Lemmas {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
+        check_inputs(
+            "FILE and --dictionary",
+            self.dictionary.iter().chain([&self.documents.file]),
+        )?;
         let tagger = output.time("load", || self.tagging.tagger())?;
         let mut lemmatizer = output.time("load", Lemmatizer::english);
         if let Some(path) = &self.dictionary {

@@ -56,6 +56,7 @@ impl Audio {
         analyzer.check_settings()?;
         let files =
             self.files.iter().map(|path| listed(path)).collect::<Result<Vec<_>>>()?.concat();
+        files::check_inputs("FILES", &files)?;
         files::check_outputs(&[("--out", &self.out)], &files)?;
         let rows = || progress::show("analysing", |_| self.rows(&analyzer, &files));
         let (texts, names, values) = output.time("fit", rows)?;

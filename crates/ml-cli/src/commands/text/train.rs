@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::read_text_in;
 use crate::args::setting;
-use crate::files::{check_outputs, name_of};
+use crate::files::{check_inputs, check_outputs, name_of};
 use crate::output::text::{count, duration, grid};
 use crate::output::{Output, notice, progress};
 
@@ -60,7 +60,9 @@ enum Task {
 
 impl Train {
     pub(super) fn run(&self, output: &mut Output) -> anyhow::Result<()> {
-        check_outputs(&[("--out", &self.out)], self.files.iter().chain(&self.test))?;
+        let inputs = self.files.iter().chain(&self.test);
+        check_inputs("FILES and --test", inputs.clone())?;
+        check_outputs(&[("--out", &self.out)], inputs)?;
         let trainer = self.trainer()?;
         let mut examples = Vec::new();
         for path in &self.files {

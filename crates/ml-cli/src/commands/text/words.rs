@@ -14,7 +14,7 @@ use crate::output::{Output, documents, progress};
 #[derive(Args)]
 pub(super) struct Documents {
     /// One document a line, or - for standard input
-    file: PathBuf,
+    pub(super) file: PathBuf,
     /// The text's encoding, as windows-1250 [default: found from the bytes]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
