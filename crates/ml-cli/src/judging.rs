@@ -2,17 +2,11 @@
 //! threshold set by costs, and a promise of coverage.
 
 use clap::Args;
-use ml_pipeline::eval::{
-    Conformal, Costs, CrossValidation, Metric, PartialDependence, Permutation,
-};
-use ml_pipeline::ml_core::ensure;
+use ml_pipeline::eval::{Costs, CrossValidation, Metric, PartialDependence, Permutation};
 use ml_pipeline::{Cutoff, Pipeline, Predictions, Result, Table, TableModel};
 
 use crate::output::judged::Judged;
 use crate::output::{Output, progress};
-
-/// The share of the training rows that calibrates intervals and label sets.
-const CALIBRATION_SHARE: f64 = 0.2;
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Inspecting")]
@@ -79,15 +73,7 @@ impl InspectArgs {
 impl DecisionArgs {
     /// The share of `n_rows` training rows to keep from the fit, to calibrate the coverage.
     pub(crate) fn calibration_share(&self, n_rows: usize) -> Result<Option<f64>> {
-        let Some(coverage) = self.coverage else { return Ok(None) };
-        let least = Conformal::fewest_rows(coverage)?;
-        ensure!(
-            least <= n_rows / 2,
-            Data,
-            "a coverage of {coverage} needs at least {} training rows, got {n_rows}",
-            least.saturating_mul(2)
-        );
-        Ok(Some(CALIBRATION_SHARE.max(least as f64 / n_rows as f64)))
+        self.coverage.map(|coverage| TableModel::calibration_share(coverage, n_rows)).transpose()
     }
 
     /// The cutoff for the costs, if any were given, chosen on the training rows alone.

@@ -12,6 +12,8 @@ use crate::{ClassPredictions, Pipeline, Predictions, TableModel};
 
 /// The later of two labels is positive if it is the rarer, a word for yes, or one of these.
 const POSITIVE: [&str; 4] = ["1", "1.0", "t", "positive"];
+/// The least share of the training rows that calibrates intervals and label sets.
+const CALIBRATION_SHARE: f64 = 0.2;
 
 /// The rule by which a classifier of two classes decides, in place of taking the likelier.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -107,6 +109,19 @@ impl TableModel {
             with_cutoff: mean(&|row| made.classes[row]),
             without: mean(&likelier),
         }))
+    }
+
+    /// The share of `n_rows` training rows to keep from the fit for
+    /// [`with_coverage`](Self::with_coverage): a fifth, or up to half if `coverage` needs more.
+    pub fn calibration_share(coverage: f64, n_rows: usize) -> Result<f64> {
+        let least = Conformal::fewest_rows(coverage)?;
+        ensure!(
+            least <= n_rows / 2,
+            Data,
+            "a coverage of {coverage} needs at least {} training rows, got {n_rows}",
+            least.saturating_mul(2)
+        );
+        Ok(CALIBRATION_SHARE.max(least as f64 / n_rows as f64))
     }
 
     /// Calibrates [`intervals`](Self::intervals) or [`label_sets`](Self::label_sets) that hold the
