@@ -21,7 +21,7 @@ struct Cell {
     text: String,
 }
 
-/// Draws the cells with their labels, and the titles of the rows, if they have one, and columns. Returns the bottom.
+/// Draws the cells with their labels and the titles of both sides, and returns the bottom.
 fn draw(
     canvas: &mut Canvas,
     [rows, columns]: [&[String]; 2],
