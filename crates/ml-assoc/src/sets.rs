@@ -76,7 +76,7 @@ impl Sets {
         };
         let mut keys: Vec<u128> =
             (0..self.len()).into_par_iter().with_min_len(1 << 12).map(key).collect();
-        sort_keys(&mut keys);
+        ml_core::tasks::sort(&mut keys, rayon::current_num_threads());
         let place = |key: &u128| (key & ((1 << place_bits) - 1)) as usize;
         if top_len > n_packed {
             let ties = keys.par_chunk_by_mut(|a, b| a >> place_bits == b >> place_bits);
@@ -84,16 +84,4 @@ impl Sets {
         }
         self.records = keys.into_iter().map(|key| self.records[place(&key)]).collect();
     }
-}
-
-/// Halves in parallel, to leave the rest to the standard library's faster sort.
-pub(crate) fn sort_keys(keys: &mut [u128]) {
-    fn sort(keys: &mut [u128], n_threads: usize) {
-        if n_threads < 2 || keys.len() < 1 << 14 {
-            return keys.sort_unstable();
-        }
-        let (low, _, high) = keys.select_nth_unstable(keys.len() / 2);
-        rayon::join(|| sort(low, n_threads.div_ceil(2)), || sort(high, n_threads.div_ceil(2)));
-    }
-    sort(keys, rayon::current_num_threads());
 }

@@ -98,9 +98,7 @@ impl ClassModel for NaiveBayesClassifierModel {
     fn write_classes(&self, x: Features<'_>, out: &mut [u32]) {
         let mut joint = ml_core::scratch::zeros(out.len() * self.n_outputs());
         self.write_joint(x, &mut joint);
-        for (class, row) in out.iter_mut().zip(joint.chunks_exact(self.n_outputs())) {
-            *class = math::argmax(row) as u32;
-        }
+        math::argmax_of_rows(&joint, out);
     }
 }
 

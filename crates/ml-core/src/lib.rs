@@ -11,9 +11,9 @@ mod estimator;
 pub mod file;
 mod input;
 mod labels;
-#[cfg(feature = "linalg")]
 pub mod linalg;
 pub mod math;
+pub mod memory;
 mod model;
 mod moments;
 pub mod sample;
@@ -23,6 +23,7 @@ pub mod seed;
 pub mod settings;
 pub mod simd;
 pub mod split;
+pub mod tasks;
 pub mod tile;
 
 pub use context::{Context, Progress, Stage};

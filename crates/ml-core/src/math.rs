@@ -12,6 +12,12 @@ pub fn argmax(values: &[f64]) -> usize {
     best.0
 }
 
+/// Writes the [`argmax`] of each row of `scores`, which has one for each item of `out`.
+pub fn argmax_of_rows(scores: &[f64], out: &mut [u32]) {
+    let rows = scores.chunks_exact((scores.len() / out.len().max(1)).max(1));
+    out.iter_mut().zip(rows).for_each(|(best, row)| *best = argmax(row) as u32);
+}
+
 /// Whether no value is NaN or infinite.
 pub fn all_finite<T: crate::Real>(values: &[T]) -> bool {
     !crate::input::any_refused(values, false)

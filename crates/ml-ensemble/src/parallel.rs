@@ -1,24 +1,6 @@
-//! How fits and blocks of rows are shared among threads.
+//! How blocks of rows are shared among threads.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-use ml_core::{Features, Result};
-use rayon::prelude::*;
-
-/// Does `n_jobs` fits in parallel. Once one fails, no later one is begun, so the error is that of
-/// the first to fail at any thread count.
-pub(crate) fn in_parallel<T: Send>(
-    n_jobs: usize,
-    fit: &(dyn Fn(usize) -> Result<T> + Sync),
-) -> Result<Vec<T>> {
-    let failed = AtomicUsize::new(usize::MAX);
-    let job = |index| {
-        let note = |_: &_| _ = failed.fetch_min(index, Relaxed);
-        (index < failed.load(Relaxed)).then(|| fit(index).inspect_err(note))
-    };
-    let results: Vec<_> = (0..n_jobs).into_par_iter().with_max_len(1).map(job).collect();
-    results.into_iter().flatten().collect()
-}
+use ml_core::{Features, blocks};
 
 /// Enough blocks to share among threads, of a size that the second-level cache holds.
 pub(crate) fn block_rows(x: Features<'_>) -> usize {
@@ -36,8 +18,8 @@ pub(crate) fn for_blocks<T: Send>(x: Features<'_>, out: &mut [T], write: &WriteB
     let Some(width) = out.len().checked_div(x.n_rows()) else { return };
     // One member gets through a block in microseconds, which must pay for waking a thread.
     let block_rows = block_rows(x).max(1024);
-    out.par_chunks_mut(block_rows * width).enumerate().for_each(|(block, out)| {
-        let first = block * block_rows;
+    blocks::share(out, block_rows * width, &|start, out| {
+        let first = start / width;
         write(x.rows(first..first + out.len() / width), first, out);
     });
 }

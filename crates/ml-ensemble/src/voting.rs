@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use ml_core::settings::not_negative;
+use ml_core::tasks::in_parallel;
 use ml_core::{
     Accepts, ClassModel, Classes, Classifier, Context, Estimator, Features, Fitted, Label,
     Predictor, Result, ValueModel, ensure, file,
@@ -10,7 +11,6 @@ use ml_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::committee::{Committee, Member, Voice, committee_model};
-use crate::parallel::in_parallel;
 use crate::settings::{accepted_by_all, at_member, check_each, ensemble_settings, reseed_each};
 use crate::{FittedMember, Members};
 

@@ -12,7 +12,7 @@ use super::rule::Counts;
 use super::side::{Filter, Mask};
 use crate::budget::{Budget, RULES};
 use crate::search::Search;
-use crate::sets::{Sets, sort_keys};
+use crate::sets::Sets;
 use crate::{Kind, Miner};
 
 const ITEMSETS_PER_TASK: usize = 1 << 9;
@@ -73,7 +73,7 @@ pub(crate) fn find(
         keys
     };
     let mut keys = parts.into_iter().reduce(join).unwrap_or_default();
-    sort_keys(&mut keys);
+    ml_core::tasks::sort(&mut keys, rayon::current_num_threads());
     keys.truncate(miner.top_k.unwrap_or(usize::MAX));
     let n_itemsets = sources.iter().filter(|(codes, _)| codes.len() >= search.min_len).count();
     Ok(gather(&keys, &frequent, all, n_itemsets))

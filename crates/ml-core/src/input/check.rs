@@ -59,14 +59,17 @@ impl Features<'_> {
             ensure!(accepts.weights, Unsupported, "this model cannot use row weights; remove them");
             check_weights(weights, n_rows)?;
         }
+        if let Some(col) = self.categorical().iter().find(|&&col| col >= n_cols) {
+            bail!(Shape, "column {col} is marked categorical, but there are only {n_cols} columns");
+        }
         let block_rows = (1 << 17) / self.n_stored().div_ceil(n_rows).clamp(1, 256);
         let mut verdicts = Vec::from_iter((0..n_rows.div_ceil(block_rows)).map(|_| Ok(())));
         blocks::share(&mut verdicts, 1, &|block, verdict| {
             let rows = block * block_rows..n_rows.min((block + 1) * block_rows);
-            verdict[0] = self.rows(rows.clone()).check_values(accepts, rows.start);
+            let (x, first) = (self.rows(rows.clone()), rows.start);
+            verdict[0] = x.check_values(accepts, first).and_then(|()| x.check_categories(first));
         });
-        verdicts.into_iter().collect::<Result<()>>()?;
-        self.check_categories()
+        verdicts.into_iter().collect()
     }
 
     /// Refuses a storage or a column mark that is not accepted.
@@ -110,19 +113,15 @@ impl Features<'_> {
         Ok(())
     }
 
-    fn check_categories(&self) -> Result<()> {
-        let n_cols = self.n_cols();
+    fn check_categories(&self, first_row: usize) -> Result<()> {
+        let is_code =
+            |value: f64| f64::from((value as u16).min(MAX_CATEGORIES as u16 - 1)) == value;
         for &col in self.categorical() {
-            ensure!(
-                col < n_cols,
-                Shape,
-                "column {col} is marked categorical, but there are only {n_cols} columns"
-            );
-            for row in 0..self.n_rows() {
-                let value = self.get(row, col);
-                let is_code = value < MAX_CATEGORIES as f64 && f64::from(value as u32) == value;
-                ensure!(
-                    is_code || value.is_nan(),
+            let stray = with_values!(self, |values| (0..values.n_rows())
+                .map(|row| (first_row + row, values.get(row, col).to_f64()))
+                .find(|&(_, value)| !(is_code(value) | value.is_nan())));
+            if let Some((row, value)) = stray {
+                bail!(
                     Data,
                     "row {row} of categorical column {col} is {value}; \
                      expected a whole number from 0 to {}",

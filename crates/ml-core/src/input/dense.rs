@@ -7,6 +7,7 @@ use std::ops::Range;
 use nalgebra::{Dim, Matrix, MatrixView, RawStorage};
 
 use super::Real;
+use crate::memory;
 use crate::scratch::{self, Scratch};
 
 /// Borrowed dense values.
@@ -131,7 +132,7 @@ impl<'a, T: Real> Dense<'a, T> {
     /// Transpose first to have them column after column.
     pub fn row_major(&self) -> Cow<'a, [T]> {
         self.as_row_major().map(Cow::Borrowed).unwrap_or_else(|| {
-            let mut values = vec![T::ZERO; self.n_rows * self.n_cols];
+            let mut values = memory::zeros(self.n_rows * self.n_cols);
             self.copy_to(&mut values);
             Cow::Owned(values)
         })

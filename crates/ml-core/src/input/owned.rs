@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 
 use super::features::check_value_count;
 use super::{Csr, Dense, Features, Precision, Real};
-use crate::{Result, with_values};
+use crate::{Result, memory, with_values};
 
 /// An owned matrix of features, dense or sparse, in either precision. Transformers return it, and
 /// a reference to it can be passed wherever [`Features`] are expected.
@@ -103,6 +103,14 @@ impl FeatureMatrix {
         }
     }
 
+    /// The values, if they are `f64` and stored row after row.
+    pub fn as_rows_mut(&mut self) -> Option<&mut [f64]> {
+        match (&self.layout, &mut self.values) {
+            (Layout::RowMajor, Values::F64(values)) => Some(values),
+            _ => None,
+        }
+    }
+
     /// A dense copy in double precision, row after row.
     pub fn to_vec(&self) -> Vec<f64> {
         let mut values = vec![0.0; self.n_rows * self.n_cols];
@@ -127,7 +135,7 @@ impl Features<'_> {
 }
 
 fn dense_rows<T: Real>(x: Dense<'_, T>, rows: &[usize]) -> FeatureMatrix {
-    let mut values = Vec::with_capacity(rows.len() * x.n_cols());
+    let mut values = memory::with_capacity(rows.len() * x.n_cols());
     for &row in rows {
         match x.as_row(row) {
             Some(row) => values.extend_from_slice(row),

@@ -172,7 +172,7 @@ fn tile<S: Simd, V: SimdFloat<S>, const ROWS: usize, const VECTORS: usize>(
         job.right.cast::<V::Element>().wrapping_add(place.start * right_row + place.col);
     let mut ahead = place.ahead;
     for _ in 0..place.depth {
-        prefetch(ahead);
+        simd::prefetch_far(ahead);
         let mut across = sums[0];
         for j in 0..VECTORS {
             // SAFETY: the padded row of `right` holds these vectors, which end within `width`.
@@ -200,15 +200,6 @@ fn tile<S: Simd, V: SimdFloat<S>, const ROWS: usize, const VECTORS: usize>(
                 (V::from_slice(simd, out) + sums[i][j]).store_slice(out);
             }
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch(_address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch is a hint, which cannot fault whatever the address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
     }
 }
 

@@ -10,7 +10,9 @@ mod fitted;
 pub use classifier::Classifier;
 pub use fitted::Fitted;
 
-use crate::{Accepts, FeatureMatrix, Features, Precision, Real, Result, ensure, math, scratch};
+use crate::{
+    Accepts, FeatureMatrix, Features, Precision, Real, Result, ensure, math, memory, scratch,
+};
 
 /// What fitting gives. It need not predict: a clustering may only describe its training rows.
 pub trait Model: Send + Sync {
@@ -56,7 +58,7 @@ pub trait Predictor: Model {
 
     /// Checks `x` and returns its outputs, row after row.
     fn outputs(&self, x: Features<'_>) -> Result<Vec<f64>> {
-        let mut out = vec![0.0; x.n_rows() * self.n_outputs()];
+        let mut out = memory::zeros(x.n_rows() * self.n_outputs());
         self.outputs_into(x, &mut out)?;
         Ok(out)
     }
@@ -128,9 +130,7 @@ pub trait ClassModel: Predictor {
     fn write_classes(&self, x: Features<'_>, out: &mut [u32]) {
         let mut outputs = scratch::zeros(x.n_rows() * self.n_outputs());
         self.write_outputs(x, &mut outputs);
-        for (class, row) in out.iter_mut().zip(outputs.chunks_exact(self.n_outputs())) {
-            *class = math::argmax(row) as u32;
-        }
+        math::argmax_of_rows(&outputs, out);
     }
 
     /// Checks `x` and writes the class number of each row.
@@ -186,11 +186,11 @@ pub trait Transformer: Predictor {
         write: impl Fn(Features<'_>, &mut [f64]) + Sync,
     ) -> Result<FeatureMatrix> {
         if x.precision() == Precision::F64 {
-            let mut values = vec![0.0; x.n_rows() * width];
+            let mut values = memory::zeros(x.n_rows() * width);
             map_outputs(self, x, width, &mut values, write)?;
             return FeatureMatrix::row_major(values, x.n_rows(), width);
         }
-        let mut values = vec![0.0; x.n_rows() * width];
+        let mut values = memory::zeros(x.n_rows() * width);
         map_outputs(self, x, width, &mut values, |block, out| {
             let mut wide = scratch::zeros(out.len());
             write(block, &mut wide);

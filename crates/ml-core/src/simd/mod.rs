@@ -25,6 +25,16 @@ pub fn prefetch<T>(_address: *const T) {
     }
 }
 
+/// As [`prefetch`], into the second cache, for a line that will be read later.
+#[inline(always)]
+pub(crate) fn prefetch_far<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: as above.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+    }
+}
+
 /// Every level that this processor can run, widest first, for testing kernels on all of them.
 pub fn levels() -> Vec<Level> {
     let mut levels = vec![level()];

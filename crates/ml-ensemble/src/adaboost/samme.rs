@@ -174,8 +174,6 @@ impl<M: ClassModel> ClassModel for AdaBoostClassifierModel<M> {
     fn write_classes(&self, x: Features<'_>, out: &mut [u32]) {
         let mut votes = scratch::zeros(x.n_rows() * self.n_outputs());
         self.write_votes(x, &mut votes);
-        for (class, votes) in out.iter_mut().zip(votes.chunks_exact(self.n_outputs())) {
-            *class = math::argmax(votes) as u32;
-        }
+        math::argmax_of_rows(&votes, out);
     }
 }

@@ -4,11 +4,11 @@ use ml_core::rand::RngExt;
 use ml_core::rand::seq::index;
 use ml_core::sample::{Bag, Bootstrap};
 use ml_core::settings::{self, IntoSetting};
+use ml_core::tasks::in_parallel;
 use ml_core::{Context, Estimator, Features, Predictor, Result, ensure, seed};
 use serde::{Deserialize, Serialize};
 
 use crate::committee::{Committee, Member};
-use crate::parallel::in_parallel;
 use crate::sampled::{SampleFitter, Supervised};
 use crate::settings::at_member;
 

@@ -9,6 +9,7 @@ use std::borrow::Borrow;
 
 use last::{Last, member_width, passed_on, with_final_input, write_predictions};
 use ml_core::split::{self, Partition};
+use ml_core::tasks::in_parallel;
 use ml_core::{
     Accepts, ClassModel, Classes, Context, Estimator, Features, Predictor, Result, Target,
     ValueModel, seed,
@@ -17,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Members;
 use crate::committee::{Committee, Member, Voice, committee_model};
-use crate::parallel::{for_blocks, in_parallel};
+use crate::parallel::for_blocks;
 use crate::sampled::Supervised;
 use crate::settings::{accepted_by_all, at_member, check_each, ensemble_settings, reseed_each};
 

@@ -110,25 +110,18 @@ fn sorted_sides<T: Ord + Send>(is_positive: &[bool], item: impl Fn(usize) -> T) 
     for (row, &positive) in is_positive.iter().enumerate() {
         sides[usize::from(!positive)].push(item(row));
     }
-    let piece = (is_positive.len() / 3 / rayon::current_num_threads()).max(1 << 14);
-    let [positives, negatives] = &mut sides;
-    sort_both(positives, negatives, piece);
-    sides
-}
-
-/// Halves at the median down to about `piece` items, for the standard sort, which is faster than rayon's.
-fn sort_both<T: Ord + Send>(left: &mut [T], right: &mut [T], piece: usize) {
-    let sort = |items: &mut [T]| {
-        if items.len() <= 2 * piece {
-            return items.sort_unstable();
-        }
-        let (low, _, high) = items.select_nth_unstable(items.len() / 2);
-        sort_both(low, high, piece);
+    let n_items = is_positive.len();
+    let sort = |side: &mut Vec<_>| {
+        let n_threads = (rayon::current_num_threads() * side.len()).div_ceil(n_items.max(1));
+        ml_core::tasks::sort(side, n_threads);
     };
-    if left.len() + right.len() <= piece {
-        return [left, right].into_iter().for_each(sort);
+    let [positives, negatives] = &mut sides;
+    if n_items < 1 << 14 {
+        [positives, negatives].into_iter().for_each(sort);
+    } else {
+        rayon::join(|| sort(positives), || sort(negatives));
     }
-    rayon::join(|| sort(left), || sort(right));
+    sides
 }
 
 fn merge<T: Copy>(
