@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{Features, blocks, scratch, simd};
+use crate::simd::{self, f64x8, prelude::*};
+use crate::{Features, blocks, scratch};
 
 /// The weight, mean and spread of some values. Missing values are skipped.
 ///
@@ -78,37 +79,48 @@ impl Moments {
 /// [`Moments::of`] for all the columns of a block at once, with the columns in vector lanes.
 fn dense_columns(x: Features<'_>) -> Vec<Moments> {
     let width = x.n_cols();
-    let mut values = scratch::zeros::<f64>(x.n_rows() * width);
-    x.copy_to(&mut values);
-    let rows = || {
-        let weighted = |(row, values)| (values, x.weight(row));
-        values.chunks_exact(width.max(1)).enumerate().map(weighted).filter(|row| row.1 > 0.0)
-    };
-    let pivot = |col| rows().map(|(row, _)| row[col]).find(|v: &f64| !v.is_nan()).unwrap_or(0.0);
-    let pivots: Vec<f64> = (0..width).map(pivot).collect();
-    let [mut weights, mut shifts, mut squares] = [(); 3].map(|()| vec![0.0; width]);
-    simd::dispatch!(simd::level(), _ => {
-        for (row, weight) in rows() {
-            let sums = weights.iter_mut().zip(&mut shifts);
-            for ((total, sum), (value, pivot)) in sums.zip(row.iter().zip(&pivots)) {
-                *total += if value.is_nan() { 0.0 } else { weight };
-                *sum += if value.is_nan() { 0.0 } else { weight * (value - pivot) };
-            }
-        }
-        for (sum, &total) in shifts.iter_mut().zip(&weights) {
-            *sum = if total > 0.0 { *sum / total } else { 0.0 };
-        }
-        for (row, weight) in rows() {
-            let centres = pivots.iter().zip(&shifts);
-            for ((sum, value), (pivot, shift)) in squares.iter_mut().zip(row).zip(centres) {
-                let gap = value - pivot - shift;
-                *sum += if value.is_nan() { 0.0 } else { weight * gap * gap };
-            }
+    // The last vector of a row reads on into the next row, and drops what it finds there.
+    let mut values = scratch::zeros::<f64>(x.n_rows() * width + 8);
+    x.copy_to(&mut values[..x.n_rows() * width]);
+    let mut columns = Vec::with_capacity(width + 8);
+    simd::dispatch!(simd::level(), simd => {
+        for first in (0..width).step_by(8) {
+            columns.extend(eight_columns(simd, x, &values[first..]));
         }
     });
-    let moments =
-        |c| Moments { weight: weights[c], mean: pivots[c] + shifts[c], squares: squares[c] };
-    (0..width).map(moments).collect()
+    columns.truncate(width);
+    columns
+}
+
+/// The moments of the first eight of `values` in each row of a copy of `x`.
+#[inline(always)]
+fn eight_columns<S: Simd>(simd: S, x: Features<'_>, values: &[f64]) -> [Moments; 8] {
+    let (width, zero) = (x.n_cols(), f64x8::splat(simd, 0.0));
+    let rows = || (0..x.n_rows()).map(|row| (&values[row * width..][..8], x.weight(row)));
+    let rows = || rows().filter(|row| row.1 > 0.0);
+    let mut pivots = f64x8::splat(simd, f64::NAN);
+    for (row, _) in rows() {
+        pivots = pivots.is_nan().select(f64x8::from_slice(simd, row), pivots);
+        if !pivots.is_nan().any_true() {
+            break;
+        }
+    }
+    let pivots = pivots.is_nan().select(zero, pivots);
+    let [mut weights, mut sums, mut squares] = [zero; 3];
+    for (row, weight) in rows() {
+        let values = f64x8::from_slice(simd, row);
+        weights += values.is_nan().select(zero, f64x8::splat(simd, weight));
+        sums += values.is_nan().select(zero, (values - pivots) * weight);
+    }
+    let shifts = weights.simd_gt(0.0).select(sums / weights, zero);
+    for (row, weight) in rows() {
+        let values = f64x8::from_slice(simd, row);
+        let gaps = values - pivots - shifts;
+        squares += values.is_nan().select(zero, gaps * weight * gaps);
+    }
+    let (weights, means, squares) =
+        (weights.to_array(), (pivots + shifts).to_array(), squares.to_array());
+    std::array::from_fn(|at| Moments { weight: weights[at], mean: means[at], squares: squares[at] })
 }
 
 fn sparse_columns(x: Features<'_>) -> Vec<Moments> {

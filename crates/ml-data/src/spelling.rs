@@ -26,6 +26,19 @@ const CURRENCIES: &[&str] = &[
     "PLN",
 ];
 
+/// A field without its padding.
+#[cfg(feature = "csv")]
+#[inline]
+pub(crate) fn trim(field: &str) -> &str {
+    let bytes = field.as_bytes();
+    if bytes.first().is_some_and(u8::is_ascii_graphic)
+        && bytes.last().is_some_and(u8::is_ascii_graphic)
+    {
+        return field;
+    }
+    field.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{feff}'))
+}
+
 /// Whether `text` stands for a missing value in any column.
 pub fn is_missing(text: &str) -> bool {
     MISSING.contains(&text)

@@ -63,11 +63,7 @@ fn gather<T: Real>(
     out.reshape(n_rows, x.n_cols());
     simd::dispatch!(simd::level(), _ => {
         for at in 0..n_rows {
-            if let Some(soon) = x.as_row(row_at((at + 2).min(n_rows - 1))) {
-                for line in soon.chunks(64 / size_of::<T>()) {
-                    simd::prefetch(line.as_ptr());
-                }
-            }
+            prefetch_all(x.as_row(row_at((at + 2).min(n_rows - 1))).unwrap_or_default());
             let (row, out) = (row_at(at), out.row_mut(at));
             match x.as_row(row) {
                 Some(values) => {
@@ -78,6 +74,20 @@ fn gather<T: Real>(
                 None => x.for_each_in_row(row, |col, value| out[col] = narrow(value)),
             }
         }
+    });
+}
+
+#[inline(always)]
+fn prefetch_all<T>(items: &[T]) {
+    items.chunks(64 / size_of::<T>()).for_each(|line| simd::prefetch(line.as_ptr()));
+}
+
+/// Asks for a row that will be read soon: in a shuffled order, the processor cannot guess it.
+pub(crate) fn prefetch(x: Features<'_>, row: usize) {
+    with_values!(x, |dense| prefetch_all(dense.as_row(row).unwrap_or_default()), |csr| {
+        let (columns, values) = csr.row(row);
+        prefetch_all(columns);
+        prefetch_all(values);
     });
 }
 

@@ -102,7 +102,8 @@ impl Tally {
     pub(crate) fn validate(&self) -> Result<()> {
         ensure!(!self.roles.is_empty(), ModelFile, "it has no columns");
         ensure!(self.classes.iter().any(|c| c.weight > 0.0), ModelFile, "it has no rows");
-        self.classes.par_iter().try_for_each(|class| {
+        let per_task = (1 << 15) / self.roles.len();
+        self.classes.par_iter().with_min_len(per_task).try_for_each(|class| {
             if !class.totals.is_empty() {
                 file::check_len("totals", class.totals.len(), self.roles.len())?;
             }

@@ -7,8 +7,8 @@ use std::ops::Range;
 use nalgebra::{Dim, Matrix, MatrixView, RawStorage};
 
 use super::Real;
-use crate::memory;
 use crate::scratch::{self, Scratch};
+use crate::{memory, simd};
 
 /// Borrowed dense values.
 ///
@@ -170,7 +170,14 @@ impl<'a, T: Real> Dense<'a, T> {
         assert_eq!(out.len(), self.n_rows * self.n_cols);
         let convert = |value: T| U::from_f64(value.to_f64());
         if let Some(values) = self.as_row_major() {
-            return out.iter_mut().zip(values).for_each(|(out, &value)| *out = convert(value));
+            return match T::PRECISION == U::PRECISION {
+                true => out.copy_from_slice(bytemuck::cast_slice(values)),
+                false => simd::dispatch!(simd::level(), _ => {
+                    for (out, &value) in out.iter_mut().zip(values) {
+                        *out = convert(value);
+                    }
+                }),
+            };
         }
         // A band of columns at a time uses whole cache lines on both sides.
         const BAND: usize = 32;

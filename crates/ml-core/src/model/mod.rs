@@ -194,7 +194,7 @@ pub trait Transformer: Predictor {
         map_outputs(self, x, width, &mut values, |block, out| {
             let mut wide = scratch::zeros(out.len());
             write(block, &mut wide);
-            out.iter_mut().zip(wide.iter()).for_each(|(out, &value)| *out = f32::from_f64(value));
+            Features::one_row::<f64>(&wide).copy_to::<f32>(out);
         })?;
         FeatureMatrix::row_major(values, x.n_rows(), width)
     }

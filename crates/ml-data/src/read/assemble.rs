@@ -16,10 +16,15 @@ use crate::{Column, Table};
 
 /// The most rows in a batch, so that what is made of one stays small too.
 const BATCH_ROWS: usize = 1 << 16;
+/// The most cells to make room for on the strength of a guess.
+const MAX_RESERVED_CELLS: usize = 1 << 27;
+/// Fewer cells do not pay for waking a thread.
+const MIN_CELLS: usize = 1 << 14;
 
 impl Parsed {
-    /// Appends the rows of `chunks`, which may have columns that these rows lack.
-    fn extend(&mut self, chunks: Vec<Self>) -> Result<()> {
+    /// Appends the rows of `chunks`, which may have columns that these rows lack. If they are the
+    /// first, and a `share` of all, it makes room for all, so that no column is moved as it grows.
+    fn extend(&mut self, chunks: Vec<Self>, share: f64) -> Result<()> {
         let n_above = self.lines.len();
         let mut parts: Vec<Vec<Cells>> = Vec::new();
         for chunk in chunks {
@@ -35,14 +40,26 @@ impl Parsed {
         check_cells(self.lines.len(), parts.len())?;
         let n_cols = parts.len().max(self.columns.len());
         self.columns.resize_with(n_cols, || Cells::missing(n_above));
-        (self.columns.par_iter_mut().zip(parts))
-            .for_each(|(cells, parts)| parts.into_iter().for_each(|part| cells.append(part)));
+        let n_rows = self.lines.len();
+        let expected = if share < 1.0 { (1.02 * n_rows as f64 / share) as usize } else { n_rows };
+        let room = if n_above == 0 { expected.min(MAX_RESERVED_CELLS / n_cols.max(1)) } else { 0 };
+        let append = |(cells, parts): (&mut Cells, Vec<Cells>)| {
+            for part in parts {
+                cells.append(part);
+                cells.make_room(room);
+            }
+        };
+        self.columns
+            .par_iter_mut()
+            .zip(parts)
+            .with_min_len(MIN_CELLS / n_rows.max(1))
+            .for_each(append);
         Ok(())
     }
 
     fn of(source: &dyn Source, wanted: &[Wanted]) -> Result<Self> {
         let mut rows = Self::default();
-        rows.extend(source.parse(wanted)?)?;
+        rows.extend(source.parse(wanted)?, 1.0)?;
         Ok(rows)
     }
 }
@@ -50,15 +67,23 @@ impl Parsed {
 /// Reads all the rows. Only one window of the file's text is held at a time.
 pub(super) fn whole(reader: &Reader, mut input: Input<'_>, name: &str) -> Result<Table> {
     let mut source = formats::open(reader, &mut input, false)?;
-    let (mut rows, mut n_windows) = (Parsed::default(), 0);
+    let (mut rows, mut n_windows, file_len) = (Parsed::default(), 0, input.n_bytes());
+    source.advance()?;
     let plan = loop {
-        source.advance()?;
         n_windows += 1;
         let plan = Plan::new(reader, source.names())?;
-        rows.extend(source.parse(&plan.wanted(&rows))?)?;
+        let chunks = source.parse(&plan.wanted(&rows))?;
         if source.has_ended() {
+            rows.extend(chunks, 1.0)?;
             break plan;
         }
+        // Only one thread can read, so the others store the last window meanwhile.
+        let (mut stored, share) = (Ok(()), source.share(file_len));
+        let advanced = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| stored = rows.extend(chunks, share));
+            source.advance()
+        });
+        stored.and(advanced)?;
     };
     let mut assembler = Assembler::new(reader, &*source, name);
     assembler.respell(&mut rows, &plan, |wanted| {
@@ -69,7 +94,7 @@ pub(super) fn whole(reader: &Reader, mut input: Input<'_>, name: &str) -> Result
         for _ in 0..n_windows {
             source.advance()?;
             let n_known = wanted.partition_point(|&(col, _)| col < source.names().len());
-            rows.extend(source.parse(&wanted[..n_known])?)?;
+            rows.extend(source.parse(&wanted[..n_known])?, 1.0)?;
         }
         Ok(rows)
     })?;

@@ -36,6 +36,15 @@ impl<'a> Input<'a> {
         Self::Memory(Shared(Rc::new(bytes)))
     }
 
+    /// The number of bytes, as they are stored; 0 of a stream.
+    pub(super) fn n_bytes(&self) -> u64 {
+        match self {
+            Self::File(path) => path.metadata().map_or(0, |file| file.len()),
+            Self::Memory(bytes) => bytes.0.len() as u64,
+            Self::Stream(_) => 0,
+        }
+    }
+
     #[cfg(feature = "parquet")]
     pub(super) fn path(&self) -> Option<&Path> {
         if let Self::File(path) = self { Some(path) } else { None }

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 pub use field::Field;
 use foldhash::HashMap;
 pub use levels::Levels;
-use ml_core::{FeatureMatrix, Precision, Real, Result, bail, ensure, error};
+use ml_core::{FeatureMatrix, Precision, Real, Result, bail, ensure, error, memory};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 pub use unseen::Unseen;
@@ -165,7 +165,7 @@ impl Schema {
             });
         }
         let (n_rows, width) = (table.n_rows(), sources.len());
-        let mut values = vec![T::ZERO; n_rows * width];
+        let mut values = memory::zeros::<T>(n_rows * width);
         let fill = |(block, out): (usize, &mut [T])| {
             let first = block * BLOCK_ROWS;
             for (col, source) in sources.iter().enumerate() {
@@ -190,6 +190,8 @@ impl Schema {
             })
         };
         let blocks = values.par_chunks_mut(BLOCK_ROWS * width.max(1)).enumerate();
+        // Threads that share a huge page would each wait for it, or clear one in vain.
+        let blocks = blocks.with_min_len((1 << 17) / (BLOCK_ROWS * width.max(1)));
         if let Some(at) = blocks.filter_map(fill).min() {
             bail!(
                 Data,

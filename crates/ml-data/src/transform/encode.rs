@@ -1,13 +1,13 @@
 //! One-hot and ordinal encoding of the columns marked as categorical. Other columns pass through.
 
 use ml_core::{
-    Accepts, Context, Estimator, Features, Model, Predictor, Result, Saved, Transformer, ensure,
-    settings,
+    Accepts, Context, Estimator, Features, Model, Predictor, Real, Result, Saved, Transformer,
+    ensure, settings, with_values,
 };
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{DENSE, Feature, NamesOutputs, categorical_mask, code_totals};
+use super::columns::{Tally, tallies};
+use super::{DENSE, Feature, NamesOutputs, block_rows};
 
 settings! {
     /// Replaces each categorical column with a column of 0 and 1 for each category.
@@ -44,8 +44,7 @@ struct Seen {
 impl Seen {
     /// One for each column; `None` for numbers.
     fn learn(x: Features<'_>, max_categories: usize) -> Vec<Option<Self>> {
-        let learn = |col: usize| {
-            let totals = code_totals(x, col);
+        let learn = |Tally { codes: totals, missing }| {
             let mut codes: Vec<u32> =
                 (0..totals.len() as u32).filter(|&c| totals[c as usize] > 0.0).collect();
             let pooled = codes.len() > max_categories;
@@ -54,15 +53,13 @@ impl Seen {
                 codes.truncate(max_categories - 1);
                 codes.sort_unstable();
             }
-            let missing =
-                (0..x.n_rows()).any(|row| x.get(row, col).is_nan() && x.weight(row) > 0.0);
-            Self { codes, pooled, missing }
+            Self { codes, pooled, missing: missing > 0.0 }
         };
-        let columns = categorical_mask(x).into_par_iter().enumerate();
-        columns.map(|(col, is_categorical)| is_categorical.then(|| learn(col))).collect()
+        tallies(x).into_iter().map(|tally| tally.map(learn)).collect()
     }
 
     /// The place of a value among the codes and then the pool.
+    #[inline]
     fn rank(&self, value: f64) -> Option<usize> {
         let code = value as u32;
         let place = match self.codes.get(code as usize) {
@@ -73,6 +70,7 @@ impl Seen {
     }
 
     /// The place of a value among the codes, the pool and then the missing values.
+    #[inline]
     fn slot(&self, value: f64) -> Option<usize> {
         if self.missing && value.is_nan() { Some(self.n_slots() - 1) } else { self.rank(value) }
     }
@@ -167,23 +165,23 @@ impl Predictor for OneHotEncoderModel {
         self.columns.iter().map(|column| self.width(column)).sum()
     }
 
+    fn block_rows(&self, _: Features<'_>) -> usize {
+        block_rows(self.n_outputs())
+    }
+
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {
         out.fill(0.0);
-        let mut start = 0;
-        for row in 0..x.n_rows() {
-            x.for_each_in_row(row, |col, value| {
-                let column = &self.columns[col];
-                match column {
-                    None => out[start] = value,
-                    Some(seen) => {
-                        let slot = seen
-                            .slot(value)
-                            .and_then(|slot| slot.checked_sub(self.drop_first.into()));
-                        slot.into_iter().for_each(|slot| out[start + slot] = 1.0);
-                    }
+        let (stride, skipped, mut start) = (self.n_outputs(), usize::from(self.drop_first), 0);
+        for (col, column) in self.columns.iter().enumerate() {
+            with_values!(x, |values| for row in 0..values.n_rows() {
+                let (value, at) = (values.get(row, col).to_f64(), row * stride + start);
+                match column.as_ref().map(|seen| seen.slot(value)) {
+                    None => out[at] = value,
+                    Some(Some(slot)) if slot >= skipped => out[at + slot - skipped] = 1.0,
+                    Some(_) => {}
                 }
-                start += self.width(column);
             });
+            start += self.width(column);
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use ml_core::{
     Accepts, Context, Estimator, Features, Model, Moments, Predictor, Result, Saved, Transformer,
-    ensure, math, settings,
+    ensure, math, settings, simd,
 };
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{DENSE, Feature, NamesOutputs, categorical_mask, code_totals, sorted};
+use super::columns::{Tally, each_column, quantiles, sorted, tallies};
+use super::{DENSE, Feature, NamesOutputs, block_rows};
 
 /// What takes the place of a missing number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,15 +65,15 @@ impl Estimator for Imputer {
     fn learn(&self, x: Features<'_>, _: &(), _: &Context) -> Result<ImputerModel> {
         let moments =
             if self.strategy == Strategy::Mean { Moments::of_columns(x) } else { Vec::new() };
-        let fill = |(col, is_categorical): (usize, bool)| match self.strategy {
-            _ if is_categorical => Some(math::argmax(&code_totals(x, col)) as f64),
-            Strategy::Mean => (moments[col].weight > 0.0).then_some(moments[col].mean),
-            Strategy::Median => math::weighted_quantile(&sorted(x, col), 0.5),
-            Strategy::MostFrequent => commonest(&sorted(x, col)),
-            Strategy::Constant => None,
-        };
-        let fills = categorical_mask(x).into_par_iter().enumerate().map(fill);
-        ImputerModel::new(fills.map(|fill| fill.unwrap_or(self.fill_value)).collect())
+        let tallies = tallies(x);
+        let fills = each_column(x, |col| match (&tallies[col], self.strategy) {
+            (Some(Tally { codes, .. }), _) => Some(math::argmax(codes) as f64),
+            (_, Strategy::Mean) => (moments[col].weight > 0.0).then_some(moments[col].mean),
+            (_, Strategy::Median) => quantiles(x, col, [0.5])[0],
+            (_, Strategy::MostFrequent) => commonest(&sorted(x, col)),
+            (_, Strategy::Constant) => None,
+        });
+        ImputerModel::new(fills.into_iter().map(|fill| fill.unwrap_or(self.fill_value)).collect())
     }
 }
 
@@ -102,11 +102,13 @@ impl ImputerModel {
 
     /// Fills whole rows in place.
     pub fn fill(&self, rows: &mut [f64]) {
-        for row in rows.chunks_exact_mut(self.fills.len()) {
-            for (value, &fill) in row.iter_mut().zip(&self.fills) {
-                *value = if value.is_nan() { fill } else { *value };
+        simd::dispatch!(simd::level(), _ => {
+            for row in rows.chunks_exact_mut(self.fills.len()) {
+                for (value, &fill) in row.iter_mut().zip(&self.fills) {
+                    *value = if value.is_nan() { fill } else { *value };
+                }
             }
-        }
+        });
     }
 }
 
@@ -123,6 +125,10 @@ impl Model for ImputerModel {
 impl Predictor for ImputerModel {
     fn n_outputs(&self) -> usize {
         self.fills.len()
+    }
+
+    fn block_rows(&self, _: Features<'_>) -> usize {
+        block_rows(self.n_outputs())
     }
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {

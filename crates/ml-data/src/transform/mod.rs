@@ -1,5 +1,6 @@
 //! Estimators that turn features into other features.
 
+mod columns;
 mod encode;
 mod impute;
 mod polynomial;
@@ -7,11 +8,16 @@ mod scale;
 
 pub use encode::{OneHotEncoder, OneHotEncoderModel, OrdinalEncoder, OrdinalEncoderModel};
 pub use impute::{Imputer, ImputerModel, Strategy};
-use ml_core::{Accepts, Features};
+use ml_core::Accepts;
 pub use polynomial::{PolynomialFeatures, PolynomialFeaturesModel};
 pub use scale::{MinMaxScaler, RobustScaler, ScalerModel, StandardScaler};
 
 const DENSE: Accepts = Accepts { sparse: false, ..Accepts::ALL };
+
+/// How many rows of `width` outputs stay in the cache through several passes.
+fn block_rows(width: usize) -> usize {
+    ((1 << 14) / width.max(1)).max(1)
+}
 
 /// What one column of a matrix stands for.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,34 +52,4 @@ pub trait NamesOutputs {
     /// # Panics
     /// If there are fewer inputs than it was fitted on.
     fn output_features(&self, inputs: &[Feature]) -> Vec<Feature>;
-}
-
-/// The values of a column that are present and have weight, with their weights.
-fn counted(x: Features<'_>, col: usize) -> impl Iterator<Item = (f64, f64)> {
-    let cells = (0..x.n_rows()).map(move |row| (x.get(row, col), x.weight(row)));
-    cells.filter(|&(value, weight)| weight > 0.0 && !value.is_nan())
-}
-
-/// [`counted`], by rising value.
-fn sorted(x: Features<'_>, col: usize) -> Vec<(f64, f64)> {
-    let mut cells: Vec<_> = counted(x, col).collect();
-    cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    cells
-}
-
-/// The total weight of each code of a categorical column.
-fn code_totals(x: Features<'_>, col: usize) -> Vec<f64> {
-    let mut totals = Vec::new();
-    for (code, weight) in counted(x, col) {
-        totals.resize(totals.len().max(code as usize + 1), 0.0);
-        totals[code as usize] += weight;
-    }
-    totals
-}
-
-/// For each column, whether it is marked as categorical.
-fn categorical_mask(x: Features<'_>) -> Vec<bool> {
-    let mut mask = vec![false; x.n_cols()];
-    x.categorical().iter().for_each(|&col| mask[col] = true);
-    mask
 }

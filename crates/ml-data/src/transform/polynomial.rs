@@ -6,7 +6,8 @@ use ml_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Feature, NamesOutputs};
+use super::columns::extents;
+use super::{Feature, NamesOutputs, block_rows};
 
 const MAX_DEGREE: usize = 64;
 const MAX_TERMS: usize = 1_000_000;
@@ -69,9 +70,8 @@ impl Estimator for PolynomialFeatures {
         }
         let model =
             PolynomialFeaturesModel { n_features, include_bias: self.include_bias, products };
-        let mut largest = 0.0;
-        (0..x.n_rows())
-            .for_each(|row| x.for_each_in_row(row, |_, value| largest = value.abs().max(largest)));
+        let [lows, highs] = extents(x.with_optional_weights(None));
+        let largest = lows.iter().map(|low| -low).chain(highs).fold(0.0, f64::max);
         let fits = self.interaction_only || largest.powi(degree as i32).is_finite();
         ensure!(
             fits,
@@ -95,6 +95,10 @@ impl Model for PolynomialFeaturesModel {
 impl Predictor for PolynomialFeaturesModel {
     fn n_outputs(&self) -> usize {
         usize::from(self.include_bias) + self.n_features + self.products.len()
+    }
+
+    fn block_rows(&self, _: Features<'_>) -> usize {
+        block_rows(self.n_outputs())
     }
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {

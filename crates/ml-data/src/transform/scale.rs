@@ -2,12 +2,12 @@
 
 use ml_core::{
     Accepts, Context, Estimator, FeatureMatrix, Features, Model, Moments, Predictor, Result, Saved,
-    Transformer, ensure, file, math, settings,
+    Transformer, ensure, file, settings, simd,
 };
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{DENSE, Feature, NamesOutputs, categorical_mask, counted, sorted};
+use super::columns::{counted, each_column, extents, quantiles};
+use super::{DENSE, Feature, NamesOutputs, block_rows};
 
 settings! {
     /// Gives each column a mean of 0 and a variance, divided by n, of 1.
@@ -110,10 +110,10 @@ impl MinMaxScaler {
     }
 
     fn measure(&self, x: Features<'_>) -> Result<ScalerModel> {
+        let [lows, highs] = extents(x);
         ScalerModel::new(x, self.feature_range, |col| {
-            let ends = counted(x, col).map(|(value, _)| (value, value));
-            let (low, high) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
-            (low, high - low)
+            let (low, high) = (lows[col], highs[col]);
+            if low <= high { (low, high - low) } else { (0.0, 0.0) }
         })
     }
 }
@@ -128,12 +128,10 @@ impl RobustScaler {
 
     fn measure(&self, x: Features<'_>) -> Result<ScalerModel> {
         ScalerModel::new(x, (0.0, 1.0), |col| {
-            let cells = sorted(x, col);
-            let quantile =
-                |percent: f64| math::weighted_quantile(&cells, percent / 100.0).unwrap_or(0.0);
-            let (low, high) = self.quantile_range;
-            let centre = if self.with_centering { quantile(50.0) } else { 0.0 };
-            (centre, if self.with_scaling { quantile(high) - quantile(low) } else { 1.0 })
+            let shares = [self.quantile_range.0 / 100.0, 0.5, self.quantile_range.1 / 100.0];
+            let [low, median, high] = quantiles(x, col, shares).map(Option::unwrap_or_default);
+            let centre = if self.with_centering { median } else { 0.0 };
+            (centre, if self.with_scaling { high - low } else { 1.0 })
         })
     }
 }
@@ -145,15 +143,16 @@ impl ScalerModel {
         (low, high): (f64, f64),
         centre_and_spread: impl Fn(usize) -> (f64, f64) + Sync,
     ) -> Result<Self> {
-        let measure = |(col, is_categorical): (usize, bool)| {
-            if is_categorical {
+        let mut is_categorical = vec![false; x.n_cols()];
+        x.categorical().iter().for_each(|&col| is_categorical[col] = true);
+        let measure = |col: usize| {
+            if is_categorical[col] {
                 return (0.0, (1.0, 0.0));
             }
             let (centre, spread) = centre_and_spread(col);
             (centre, (if spread == 0.0 { 1.0 } else { spread } / (high - low), low))
         };
-        let (centres, (scales, offsets)) =
-            categorical_mask(x).into_par_iter().enumerate().map(measure).unzip();
+        let (centres, (scales, offsets)) = each_column(x, measure).into_iter().unzip();
         let model = Self { centres, scales, offsets };
         for (col, (centre, &scale)) in model.centres.iter().zip(&model.scales).enumerate() {
             let fine = centre.is_finite() && scale.is_finite() && scale > 0.0;
@@ -176,21 +175,28 @@ impl ScalerModel {
     pub fn inverse_transform<'a>(&self, x: impl Into<Features<'a>>) -> Result<FeatureMatrix> {
         let x = x.into();
         let values = self.dense_outputs(x, self.n_outputs(), |block, out| {
-            self.map(block, out, |value, centre, scale, offset| (value - offset) * scale + centre);
+            block.copy_to(out);
+            self.map(out, |value, centre, scale, offset| (value - offset) * scale + centre);
         });
         Ok(values?
             .with_categorical(x.categorical().to_vec())
             .with_optional_weights(x.weights().map(<[f64]>::to_vec)))
     }
 
-    fn map(&self, x: Features<'_>, out: &mut [f64], map: impl Fn(f64, f64, f64, f64) -> f64) {
-        x.copy_to(out);
-        for row in out.chunks_exact_mut(self.centres.len()) {
-            let units = self.centres.iter().zip(&self.scales).zip(&self.offsets);
-            for (value, ((&centre, &scale), &offset)) in row.iter_mut().zip(units) {
-                *value = map(*value, centre, scale, offset);
+    /// Scales whole rows in place.
+    pub fn scale(&self, rows: &mut [f64]) {
+        self.map(rows, |value, centre, scale, offset| (value - centre) / scale + offset);
+    }
+
+    fn map(&self, rows: &mut [f64], map: impl Fn(f64, f64, f64, f64) -> f64) {
+        simd::dispatch!(simd::level(), _ => {
+            for row in rows.chunks_exact_mut(self.centres.len()) {
+                let units = self.centres.iter().zip(&self.scales).zip(&self.offsets);
+                for (value, ((&centre, &scale), &offset)) in row.iter_mut().zip(units) {
+                    *value = map(*value, centre, scale, offset);
+                }
             }
-        }
+        });
     }
 }
 
@@ -209,8 +215,13 @@ impl Predictor for ScalerModel {
         self.centres.len()
     }
 
+    fn block_rows(&self, _: Features<'_>) -> usize {
+        block_rows(self.n_outputs())
+    }
+
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {
-        self.map(x, out, |value, centre, scale, offset| (value - centre) / scale + offset);
+        x.copy_to(out);
+        self.scale(out);
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) fn words(text: &str, is_ascii: bool, edges: &mut Vec<usize>) {
     if !is_ascii {
         for &[start, end] in std::mem::take(edges).as_chunks::<2>().0 {
             match &text[start..end] {
-                run if run.is_ascii() => edges.extend([start, end]),
+                run if run.is_ascii() || is_common_word(run) => edges.extend([start, end]),
                 run => split_run(run, start, edges),
             }
         }
@@ -77,6 +77,14 @@ fn kind(c: char) -> Kind {
         0x3400..=0x4dbf | 0xf900..=0xfaff | 0x2_0000..=0x3_ffff => Kind::Unspaced,
         _ => Kind::Spaced,
     }
+}
+
+/// Whether a run is two or more of the commonest Cyrillic or Greek letters, which take two bytes each.
+fn is_common_word(run: &str) -> bool {
+    let (letters, rest) = run.as_bytes().as_chunks::<2>();
+    let is_common =
+        |&letter| matches!(u16::from_be_bytes(letter), 0xceac..=0xcf8e | 0xd0b0..=0xd19f);
+    letters.len() > 1 && rest.is_empty() && letters.iter().all(is_common)
 }
 
 /// Whether one word holds the characters on both sides of the byte `at`.

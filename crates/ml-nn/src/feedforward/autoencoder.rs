@@ -1,8 +1,8 @@
 //! A network that learns to rebuild each row from a few numbers.
 
 use ml_core::{
-    Accepts, Context, Estimator, FeatureMatrix, Features, Fitted, Model, Moments, Predictor,
-    Result, Saved, Transformer, file, with_values,
+    Accepts, Context, Estimator, FeatureMatrix, Features, Fitted, Model, Moments, Predictor, Real,
+    Result, Saved, Storage, Transformer, file, scratch, simd,
 };
 use serde::{Deserialize, Serialize};
 
@@ -94,13 +94,25 @@ impl Units {
 
     fn read(&self, x: Features<'_>, rows: impl ExactSizeIterator<Item = usize>, out: &mut Matrix) {
         out.reset(rows.len(), x.n_cols());
-        let (mut wide, factor) = (ml_core::scratch::zeros::<f64>(x.n_cols()), self.scale.recip());
-        for (at, row) in rows.enumerate() {
-            with_values!(x, |values| values.rows(row..row + 1).copy_to(&mut wide));
-            for ((out, value), centre) in out.row_mut(at).iter_mut().zip(&*wide).zip(&self.centres)
-            {
-                *out = narrow((value - centre) * factor);
+        let (factor, mut copy) = (self.scale.recip(), scratch::zeros::<f64>(x.n_cols()));
+        simd::dispatch!(simd::level(), _ => {
+            for (at, row) in rows.enumerate() {
+                if let Storage::Dense32(dense) = x.storage()
+                    && let Some(values) = dense.as_row(row)
+                {
+                    self.shift(values, factor, out.row_mut(at));
+                } else {
+                    x.rows(row..row + 1).copy_to(&mut copy);
+                    self.shift(&copy, factor, out.row_mut(at));
+                }
             }
+        });
+    }
+
+    #[inline(always)]
+    fn shift<T: Real>(&self, values: &[T], factor: f64, out: &mut [f32]) {
+        for ((out, value), centre) in out.iter_mut().zip(values).zip(&self.centres) {
+            *out = narrow((value.to_f64() - centre) * factor);
         }
     }
 }
@@ -129,10 +141,13 @@ impl AutoencoderModel {
         let Units { centres, scale } = &self.units;
         self.dense_outputs(x.into(), centres.len(), |x, out| {
             self.pass(x, 2 * self.depth(), |_, rebuilt| {
-                let values = rebuilt.iter().flat_map(|row| row.iter().zip(centres));
-                for (out, (&value, centre)) in out.iter_mut().zip(values) {
-                    *out = centre + scale * f64::from(value);
-                }
+                simd::dispatch!(simd::level(), _ => {
+                    for (out, row) in out.chunks_exact_mut(centres.len()).zip(rebuilt.iter()) {
+                        for ((out, &value), centre) in out.iter_mut().zip(row).zip(centres) {
+                            *out = centre + scale * f64::from(value);
+                        }
+                    }
+                });
             });
         })
     }

@@ -1,9 +1,13 @@
 //! The rule that corrects the planes after each mistake.
 
+use std::slice;
+
 use ml_core::linalg::dot;
+use ml_core::tile::add_times;
 use ml_core::{Classes, Features};
 
 use crate::loss::Loss;
+use crate::rows::prefetch;
 use crate::training::{Examples, Learner};
 
 /// For each class, a weight for each column and then the intercept. Of two classes, the first's stay
@@ -63,7 +67,7 @@ impl<'a> Rule<'a> {
             let mut score = plane[x.n_cols()];
             match x.is_sparse() {
                 _ if self.is_fixed(class) => {}
-                true => x.for_each_in_row(row, |col, value| score += plane[col] * value),
+                true => add_times(x.rows(row..row + 1), &[], plane, slice::from_mut(&mut score)),
                 false => score += dot(plane, &self.row),
             }
             if !score.is_finite() {
@@ -79,9 +83,10 @@ impl<'a> Rule<'a> {
 
     fn correct(&mut self, now: &mut [f64], class: usize, row: usize, size: f64) {
         let (first, time) = (class * (self.x.n_cols() + 1), self.planes.time);
+        let (now, timed) = (&mut now[first..], &mut self.planes.timed[first..]);
         let mut add = |col: usize, value: f64| {
-            now[first + col] += size * value;
-            self.planes.timed[first + col] += time * size * value;
+            now[col] += size * value;
+            timed[col] += time * size * value;
         };
         self.x.for_each_in_row(row, &mut add);
         add(self.x.n_cols(), 1.0);
@@ -97,7 +102,8 @@ impl Learner for Rule<'_> {
 
     fn step(&mut self, batch: &[usize], rate: f64, _: u64) -> Loss {
         let (mut now, mut sum) = (std::mem::take(&mut self.planes.now), 0.0);
-        for &row in batch {
+        for (at, &row) in batch.iter().enumerate() {
+            batch.get(at + 3).inspect(|&&soon| prefetch(self.x, soon));
             let (loss, rival) = self.judge(&now, row);
             if let Some(rival) = rival {
                 for (class, sign) in [(self.y.codes()[row] as usize, 1.0), (rival, -1.0)] {

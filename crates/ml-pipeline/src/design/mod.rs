@@ -52,7 +52,7 @@ impl Pipeline {
         let steps = with_model!(&self.goal, |model| self
             .wrap(model)
             .learn_steps(raw.view(), &Context::new()))?;
-        let x = steps.apply(raw.view())?.unwrap_or(raw);
+        let x = steps.applied(raw)?;
         Ok(Design { pipeline: self, schema, left_out, text, steps, x, classes, values })
     }
 

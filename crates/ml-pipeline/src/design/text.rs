@@ -29,7 +29,7 @@ impl Pipeline {
             let steps = with_model!(&self.goal, |model| self
                 .wrap(model)
                 .learn_beside_text(raw.view(), self.scale))?;
-            let x = steps.apply(raw.view())?.unwrap_or(raw);
+            let x = steps.applied(raw)?;
             others = Some((steps, x));
         }
         let (text, x) = TextFeatures::learn(&self.text, (schema, table), others, self.precision)?;

@@ -2,7 +2,7 @@
 
 use ml_core::{
     Accepts, Context, Estimator, FeatureMatrix, Features, Model, Moments, Precision, Predictor,
-    Real, Result, Saved, Transformer, ensure, file, scratch,
+    Result, Saved, Transformer, blocks, ensure, file, scratch,
 };
 use ml_data::{
     Feature, Imputer, ImputerModel, NamesOutputs, OneHotEncoder, OneHotEncoderModel, ScalerModel,
@@ -96,6 +96,28 @@ impl Steps {
         self.transformed(x).map(Some)
     }
 
+    /// As [`apply`](Self::apply), to checked rows that are not needed again, in place if it can.
+    pub(crate) fn applied(&self, mut x: FeatureMatrix) -> Result<FeatureMatrix> {
+        let block_len = self.block_rows(x.view()) * self.n_features;
+        match x.as_rows_mut() {
+            _ if self.is_empty() => {}
+            Some(rows) if !self.encodes() => blocks::share(rows, block_len, &|_, rows| {
+                self.scale(rows, Precision::F64);
+                self.imputer.iter().for_each(|imputer| imputer.fill(rows));
+            }),
+            _ => return Ok(self.apply(x.view())?.unwrap_or(x)),
+        }
+        Ok(x)
+    }
+
+    fn scale(&self, rows: &mut [f64], precision: Precision) {
+        let Some(scaler) = &self.scaler else { return };
+        scaler.scale(rows);
+        // The model does not check its input again, and a far outlier can overflow.
+        let most = if precision == Precision::F32 { f32::MAX.into() } else { f64::MAX };
+        rows.iter_mut().for_each(|value| *value = value.clamp(-most, most));
+    }
+
     /// Calls `read` on a checked block once it is prepared, in its own precision.
     pub(super) fn with_prepared(&self, x: Features<'_>, read: impl FnOnce(Features<'_>)) {
         if self.is_empty() {
@@ -107,10 +129,7 @@ impl Steps {
         let mut narrow;
         let prepared: Features<'_> = if x.precision() == Precision::F32 {
             narrow = scratch::zeros(wide.len());
-            narrow
-                .iter_mut()
-                .zip(wide.iter())
-                .for_each(|(out, &value)| *out = f32::from_f64(value));
+            Features::one_row::<f64>(&wide).copy_to::<f32>(&mut narrow);
             ml_core::Dense::from_rows(&narrow, n_rows, width).into()
         } else {
             ml_core::Dense::from_rows(&wide, n_rows, width).into()
@@ -183,14 +202,9 @@ impl Predictor for Steps {
     }
 
     fn write_outputs(&self, x: Features<'_>, out: &mut [f64]) {
-        let scale = |out: &mut [f64]| match &self.scaler {
-            None => x.copy_to(out),
-            Some(scaler) => {
-                scaler.write_outputs(x, out);
-                // The model does not check its input again, and a far outlier can overflow.
-                let most = if x.precision() == Precision::F32 { f32::MAX.into() } else { f64::MAX };
-                out.iter_mut().for_each(|value| *value = value.clamp(-most, most));
-            }
+        let scale = |out: &mut [f64]| {
+            x.copy_to(out);
+            self.scale(out, x.precision());
         };
         match &self.one_hot {
             None => scale(out),

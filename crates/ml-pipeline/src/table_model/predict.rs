@@ -163,7 +163,7 @@ impl TableModel {
     /// The table as the model itself sees it, after preprocessing.
     pub fn prepare(&self, table: &Table) -> Result<FeatureMatrix> {
         let raw = self.encode(table)?;
-        Ok(with_learned!(&self.learned, |model| model.steps()).apply(raw.view())?.unwrap_or(raw))
+        with_learned!(&self.learned, |model| model.steps()).applied(raw)
     }
 
     /// The input of the learned model.

@@ -10,7 +10,8 @@ use super::{BasketList, blank};
 use crate::Categories;
 use crate::read::formats::csv::n_lines;
 use crate::read::formats::csv::quotes::{Cutter, Quoting};
-use crate::read::formats::csv::rows::{Dialect, Rows, trim};
+use crate::read::formats::csv::rows::{Dialect, Rows};
+use crate::spelling::trim;
 use crate::spelling::{self, quoted};
 
 const MIN_CHUNK_LEN: usize = 1 << 18;

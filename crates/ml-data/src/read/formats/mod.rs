@@ -24,6 +24,9 @@ pub(super) trait Source {
     /// Whether this window is the last.
     fn has_ended(&self) -> bool;
 
+    /// About what share of all the rows this window holds, if the file has `file_len` bytes.
+    fn share(&self, file_len: u64) -> f64;
+
     /// The columns' names as written; some may be empty. Later windows may add to them.
     fn names(&self) -> &[String];
 
@@ -54,9 +57,10 @@ pub(super) struct Parsed {
 }
 
 impl Parsed {
-    pub(super) fn new(wanted: &[Wanted]) -> Self {
-        let columns = wanted.iter().map(|&(_, form)| Cells::new(form)).collect();
-        Self { columns, ..Self::default() }
+    /// With room for `n_rows`.
+    pub(super) fn new(wanted: &[Wanted], n_rows: usize) -> Self {
+        let columns = wanted.iter().map(|&(_, form)| Cells::new(form, n_rows)).collect();
+        Self { columns, lines: Vec::with_capacity(n_rows), ..Self::default() }
     }
 }
 

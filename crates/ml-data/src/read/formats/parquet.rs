@@ -15,12 +15,11 @@ use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReade
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
-use super::csv::rows::trim;
 use super::{Parsed, Source, Wanted, guarded};
 use crate::dates;
 use crate::read::limits::{check_cells, check_columns, line_below};
 use crate::read::typing::{Cells, Form};
-use crate::spelling::quoted;
+use crate::spelling::{quoted, trim};
 
 const KIND: &str = "a Parquet file";
 /// The size of a streamed window.
@@ -113,20 +112,13 @@ impl Parquet {
             let what = if is_half { "16-bit floats" } else { "lists" };
             bail!(Unsupported, "column {name} holds {what}; leave it out (--drop)");
         }
-        let mut cells = Cells::new(form);
-        let mut push = |value: Option<Value<'_>>| match value {
-            None => cells.push(""),
-            Some(Value::Whole(whole)) if form == Form::Spelled => cells.push(&whole.to_string()),
-            Some(Value::Whole(whole)) => cells.push_number(whole as f64),
-            Some(Value::Number(number)) => cells.push_number(number),
-            Some(Value::Text(text)) => cells.push(trim(text)),
-            Some(Value::Written(text)) => cells.push(&text),
-        };
+        // The length that a damaged file claims may be far too large.
+        let mut cells = Cells::new(form, self.rows.len().min(WINDOW_CELLS));
         let (rows, column) = (self.rows.clone(), &*column);
         let n_read = guarded(KIND, || {
             macro_rules! visit {
                 ($reader:expr, |$stored:ident| $value:expr) => {
-                    visit($reader, column, rows, |stored| push(stored.map(|$stored| $value)))
+                    push_all($reader, column, rows, &mut cells, |$stored| $value)
                 };
             }
             match self.file.get_row_group(self.group)?.get_column_reader(col)? {
@@ -179,6 +171,10 @@ impl Source for Parquet {
         self.rows.end == self.group_len() && self.group + 1 >= self.group_lens.len()
     }
 
+    fn share(&self, _: u64) -> f64 {
+        self.rows.len() as f64 / self.group_lens.iter().map(|&len| len as f64).sum::<f64>()
+    }
+
     fn names(&self) -> &[String] {
         &self.names
     }
@@ -189,7 +185,7 @@ impl Source for Parquet {
             check_cells(n_rows, wanted.len())?;
         }
         if self.rows.is_empty() {
-            return Ok(vec![Parsed::new(wanted)]);
+            return Ok(vec![Parsed::new(wanted, 0)]);
         }
         let columns: Vec<Result<Cells>> =
             wanted.par_iter().map(|&wanted| self.column(wanted)).collect();
@@ -204,15 +200,38 @@ impl Source for Parquet {
     }
 }
 
-/// Visits the value of each of `rows`, and says how many there were.
-fn visit<T: DataType>(
+impl Value<'_> {
+    #[inline]
+    fn as_number(&self) -> Option<f64> {
+        match *self {
+            Self::Whole(whole) => {
+                Some(i64::try_from(whole).map_or_else(|_| whole as f64, |w| w as f64))
+            }
+            Self::Number(number) => Some(number),
+            Self::Text(_) | Self::Written(_) => None,
+        }
+    }
+
+    fn push_to(self, cells: &mut Cells) {
+        match self {
+            Self::Whole(whole) => cells.push(&whole.to_string()),
+            Self::Number(number) => cells.push(&number.to_string()),
+            Self::Text(text) => cells.push(trim(text)),
+            Self::Written(text) => cells.push(&text),
+        }
+    }
+}
+
+/// Adds the value of each of `rows` to `cells`, and says how many there were.
+fn push_all<T: DataType>(
     mut reader: ColumnReaderImpl<T>,
     column: &ColumnDescriptor,
     rows: Range<usize>,
-    mut visit: impl FnMut(Option<&T::T>),
+    cells: &mut Cells,
+    value: impl Fn(&T::T) -> Value<'_>,
 ) -> Result<usize, ParquetError> {
     reader.skip_records(rows.start)?;
-    let (mut depths, mut values, mut n_read) = (Vec::new(), Vec::new(), 0);
+    let (mut depths, mut values, mut numbers, mut n_read) = (Vec::new(), Vec::new(), Vec::new(), 0);
     loop {
         let most = (rows.len() - n_read).min(4096);
         let (n_rows, ..) = reader.read_records(most, Some(&mut depths), None, &mut values)?;
@@ -222,8 +241,20 @@ fn visit<T: DataType>(
         // A column that is never null stores no depths.
         depths.resize(n_rows, 0);
         let mut present = values.iter();
-        for depth in depths.drain(..) {
-            visit(if depth == column.max_def_level() { present.next() } else { None });
+        let stored = depths
+            .drain(..)
+            .map(|depth| (depth == column.max_def_level()).then(|| present.next())?);
+        let is_numeric = values.first().is_some_and(|first| value(first).as_number().is_some());
+        if is_numeric && cells.form() != Form::Spelled {
+            let number = |stored: Option<&T::T>| value(stored?).as_number();
+            numbers.clear();
+            match values.len() == n_rows {
+                true => numbers.extend(values.iter().map(|v| number(Some(v)).unwrap_or(f64::NAN))),
+                false => numbers.extend(stored.map(|v| number(v).unwrap_or(f64::NAN))),
+            }
+            cells.push_numbers(&numbers);
+        } else {
+            stored.for_each(|stored| stored.map_or(Value::Text(""), &value).push_to(cells));
         }
         values.clear();
         n_read += n_rows;

@@ -4,6 +4,9 @@
 mod categories;
 mod cells;
 mod dates;
+mod dictionary;
+mod field;
+mod marks;
 mod numbers;
 mod survey;
 
@@ -12,7 +15,8 @@ use rayon::prelude::*;
 
 pub(super) use self::categories::unify;
 pub(super) use self::cells::{Cells, Form};
-use self::cells::{Marks, Role};
+pub(super) use self::field::{Field, SHORT};
+use self::marks::{Marks, Role};
 use self::survey::Survey;
 use super::Reader;
 use super::plan::Plan;
@@ -59,7 +63,7 @@ impl Habits {
         };
         let has_commas = |cells: &Cells| match cells {
             Cells::Plain(_, marks) => marks.comma != Role::Absent,
-            Cells::Coded(dictionary) => dictionary.spellings().iter().any(is_comma_number),
+            Cells::Coded(dictionary, _) => dictionary.spellings().iter().any(is_comma_number),
             Cells::Irregular => true,
         };
         let points_may_group =
@@ -74,7 +78,7 @@ impl Habits {
             });
         let is_doubtful = |cells: &Cells| match *cells {
             Cells::Irregular => true,
-            Cells::Coded(_)
+            Cells::Coded(..)
             | Cells::Plain(_, Marks { point: Role::Absent, comma: Role::Absent }) => false,
             Cells::Plain(_, Marks { point: Role::Ambiguous, comma: Role::Absent }) => {
                 *points_may_group
@@ -100,7 +104,7 @@ impl Habits {
         }
         let pending: Vec<Pending<'_>> = (cells.par_iter_mut().zip(&plan.columns))
             .map(|(cells, planned)| match cells {
-                Cells::Coded(dictionary) => {
+                Cells::Coded(dictionary, _) => {
                     Pending::Surveyed(Survey::new(planned, dictionary, lines, &self.missing))
                 }
                 Cells::Plain(values, marks) => {

@@ -2,7 +2,7 @@
 
 use ml_core::{Error, Result, error};
 
-use super::cells::Dictionary;
+use super::dictionary::Dictionary;
 use super::{Habits, Kind};
 use crate::Column;
 use crate::dates::Written;

@@ -1,14 +1,18 @@
 //! The rows below the header, parsed a chunk at a time on all threads.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use ml_core::{Result, bail};
 use rayon::prelude::*;
 
 use super::layout::Header;
-use super::rows::{Dialect, Rows, trim};
+use super::n_lines;
+use super::rows::{Dialect, Rows};
 use crate::read::formats::{Parsed, Wanted};
 use crate::read::limits::line_below;
 use crate::read::totals;
-use crate::spelling::quoted;
+use crate::read::typing::Form;
+use crate::spelling::{quoted, trim};
 
 pub(super) struct Body<'a> {
     pub(super) chunks: Vec<&'a [u8]>,
@@ -26,8 +30,20 @@ struct Ragged {
 
 impl Body<'_> {
     pub(super) fn parse(&self, wanted: &[Wanted]) -> Result<Vec<Parsed>> {
-        let chunks: Vec<_> =
-            self.chunks.par_iter().map(|text| self.parse_chunk(text, wanted)).collect();
+        // One plain chunk makes its whole column plain, so the others may skip their dictionaries.
+        let are_plain = Vec::from_iter(wanted.iter().map(|_| AtomicBool::new(false)));
+        let parse = |text: &&[u8]| {
+            let known = |(&(col, form), is_plain): (&Wanted, &AtomicBool)| {
+                (col, if is_plain.load(Relaxed) { Form::Plain } else { form })
+            };
+            let wanted = Vec::from_iter(wanted.iter().zip(&are_plain).map(known));
+            self.parse_chunk(text, &wanted).inspect(|(chunk, _)| {
+                for (cells, is_plain) in chunk.columns.iter().zip(&are_plain) {
+                    is_plain.fetch_or(cells.form() == Form::Plain, Relaxed);
+                }
+            })
+        };
+        let chunks: Vec<_> = self.chunks.par_iter().with_max_len(1).map(parse).collect();
         let (mut all, mut n_above) = (Vec::new(), self.first_line - 1);
         for chunk in chunks {
             let (mut chunk, n_lines) = match chunk {
@@ -58,7 +74,8 @@ impl Body<'_> {
     fn parse_chunk(&self, text: &[u8], wanted: &[Wanted]) -> Result<(Parsed, u32), Ragged> {
         let names = &self.header.cells;
         let n_named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        let (mut chunk, mut last_row) = (Parsed::new(wanted), 0..0);
+        let most_rows = n_lines(text).min(text.len() / n_named.max(1)) + 1;
+        let (mut chunk, mut last_row) = (Parsed::new(wanted, most_rows), 0..0);
         let mut rows = Rows::new(text, self.dialect);
         while let start = rows.end()
             && rows.advance()
@@ -85,9 +102,8 @@ impl Body<'_> {
                 chunk.n_repeated_headers += 1;
                 continue;
             }
-            for (cells, &(col, _)) in chunk.columns.iter_mut().zip(wanted) {
-                cells.push(fields.get(col).map_or("", trim));
-            }
+            let chosen = rows.chosen(wanted.iter().map(|&(col, _)| col));
+            chunk.columns.iter_mut().zip(chosen).for_each(|(cells, field)| cells.push_field(field));
             chunk.lines.push(rows.line());
             last_row = start..rows.end();
         }

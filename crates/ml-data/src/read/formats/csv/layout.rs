@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use ml_core::{Result, bail, ensure};
 use unicode_normalization::UnicodeNormalization;
 
-use super::rows::{Dialect, Rows, trim};
+use super::rows::{Dialect, Rows};
 use crate::read::limits::{MAX_COLUMNS, check_columns};
-use crate::spelling::{self, DecimalMark};
+use crate::spelling::{self, DecimalMark, trim};
 
 pub(crate) const SEPARATORS: [u8; 4] = *b",\t;|";
 const SAMPLE_ROWS: usize = 100;

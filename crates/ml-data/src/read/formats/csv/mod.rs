@@ -137,6 +137,10 @@ impl Source for Csv<'_> {
         self.input.has_ended
     }
 
+    fn share(&self, file_len: u64) -> f64 {
+        self.end() as f64 / file_len as f64
+    }
+
     fn names(&self) -> &[String] {
         &self.header.cells
     }

@@ -2,6 +2,9 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
+use crate::read::typing::{Field, SHORT};
+use crate::spelling::trim;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect {
     pub(crate) separator: u8,
@@ -13,6 +16,7 @@ pub(crate) struct Rows<'a> {
     text: &'a [u8],
     reader: csv::Reader<&'a [u8]>,
     fields: StringRecord,
+    padded: Vec<u8>,
 }
 
 impl<'a> Rows<'a> {
@@ -20,7 +24,12 @@ impl<'a> Rows<'a> {
         let mut builder = ReaderBuilder::new();
         builder.has_headers(false).flexible(true).buffer_capacity(1 << 16);
         builder.delimiter(dialect.separator).quoting(dialect.quoting);
-        Self { text, reader: builder.from_reader(text), fields: StringRecord::new() }
+        Self {
+            text,
+            reader: builder.from_reader(text),
+            fields: StringRecord::new(),
+            padded: Vec::new(),
+        }
     }
 
     /// Moves to the next row, if there is one.
@@ -30,6 +39,23 @@ impl<'a> Rows<'a> {
 
     pub(crate) fn fields(&self) -> &StringRecord {
         &self.fields
+    }
+
+    /// The fields of the columns `cols`; those that the row lacks are empty.
+    #[inline]
+    pub(crate) fn chosen(
+        &mut self,
+        cols: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = Field<'_>> {
+        self.padded.clear();
+        self.padded.extend_from_slice(self.fields.as_slice().as_bytes());
+        self.padded.extend_from_slice(&[0; SHORT]);
+        let (fields, all, padded) = (&self.fields, self.fields.as_slice(), &self.padded);
+        cols.map(move |col| {
+            let range = fields.range(col).unwrap_or_default();
+            let window = padded[range.start..].first_chunk().expect("the row is padded");
+            Field { text: &all[range], window }
+        })
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -72,16 +98,4 @@ impl Writer {
     pub(crate) fn finish(self) -> Vec<u8> {
         self.0.into_inner().expect("memory takes any row")
     }
-}
-
-/// A field without its padding.
-#[inline]
-pub(crate) fn trim(field: &str) -> &str {
-    let bytes = field.as_bytes();
-    if bytes.first().is_some_and(u8::is_ascii_graphic)
-        && bytes.last().is_some_and(u8::is_ascii_graphic)
-    {
-        return field;
-    }
-    field.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{feff}'))
 }
