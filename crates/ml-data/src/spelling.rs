@@ -123,6 +123,15 @@ fn is_grouped(whole: &str, separators: &[char]) -> bool {
         && last.len() == 3
 }
 
+/// `text` in Unicode's composed form.
+#[cfg(feature = "csv")]
+pub(crate) fn composed(text: &str) -> String {
+    use unicode_normalization::{IsNormalized, is_nfc_quick};
+
+    let is_composed = text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes;
+    if is_composed { text.into() } else { text.nfc().collect() }
+}
+
 /// What is left of a name without its letter case, padding and Unicode form.
 pub fn folded(text: &str) -> String {
     text.trim().nfkc().flat_map(char::to_lowercase).collect()

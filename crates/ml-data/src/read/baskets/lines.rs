@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 use ml_core::{Result, bail, ensure};
 use rayon::prelude::*;
-use unicode_normalization::UnicodeNormalization;
 
 use super::top::Top;
 use super::{BasketList, blank};
@@ -81,13 +80,13 @@ fn parse(text: &[u8], dialect: Dialect, n_labels: usize) -> Chunk {
     // `None` is padding, such as R's NA.
     let mut known = HashMap::<Box<str>, Option<u32>>::default();
     while rows.advance() {
-        for item in rows.fields().iter().skip(n_labels).map(trim).filter(|item| !item.is_empty()) {
+        for item in rows.record().iter().skip(n_labels).map(trim).filter(|item| !item.is_empty()) {
             let code = known.get(item).copied().unwrap_or_else(|| {
                 if item.contains('\n') {
                     chunk.open_quote.get_or_insert(rows.line());
                 }
                 let code = (!spelling::is_missing(item)).then_some(chunk.names.len() as u32);
-                chunk.names.extend(code.map(|_| Some(item.nfc().collect())));
+                chunk.names.extend(code.map(|_| Some(spelling::composed(item))));
                 known.insert(item.into(), code);
                 code
             });

@@ -1,7 +1,7 @@
 //! A column of categories, in which one word spelled two ways is one category.
 
 use foldhash::HashMap;
-use unicode_normalization::UnicodeNormalization;
+use rayon::prelude::*;
 
 use super::survey::{Meaning, Survey};
 use crate::spelling::{self, quoted};
@@ -13,11 +13,9 @@ const MAX_UNIFIED: usize = 1000;
 impl Survey<'_> {
     /// The categories, and a note if they may not be what the user meant.
     pub(super) fn categories(&self) -> (Column, Option<String>) {
-        let level = |text: &&str| match text.is_ascii() {
-            true => (!spelling::is_missing(text)).then(|| text.to_string()),
-            false => Some(text.nfc().collect()),
-        };
-        let mut levels: Vec<Option<String>> = self.spellings.iter().map(level).collect();
+        let level = |text: &&str| (!spelling::is_missing(text)).then(|| spelling::composed(text));
+        let mut levels: Vec<Option<String>> =
+            self.spellings.par_iter().with_min_len(1 << 10).map(level).collect();
         let note = match self.is_declared {
             true => None,
             false => self.unify(&mut levels).or_else(|| self.mixture()),

@@ -3,10 +3,11 @@
 //! Cells are stored as codes into their distinct spellings, so that all the care about types is spent
 //! once a spelling. A column that turns out to be many plain numbers skips the dictionary.
 
-use ml_core::memory;
+use ml_core::math;
 
+use super::decimals;
 use super::dictionary::Dictionary;
-use super::field::Field;
+use super::fields::Fields;
 use super::marks::{Marks, Role};
 use crate::spelling::trim;
 
@@ -56,11 +57,8 @@ impl Cells {
 
     /// Makes room for `n_rows` in all.
     pub(crate) fn make_room(&mut self, n_rows: usize) {
-        fn grow<T: Copy>(items: &mut Vec<T>, len: usize) {
-            if len > items.capacity() {
-                let old = std::mem::replace(items, memory::with_capacity(len));
-                items.extend_from_slice(&old);
-            }
+        fn grow<T>(items: &mut Vec<T>, len: usize) {
+            items.reserve_exact(len.saturating_sub(items.len()));
         }
         match self {
             Self::Coded(dictionary, _) => grow(&mut dictionary.codes, n_rows),
@@ -107,25 +105,30 @@ impl Cells {
         marks.point = Role::Decimal;
     }
 
-    /// Adds a cell that is not trimmed yet. The usual ones take a path without branches.
-    #[inline]
-    pub(crate) fn push_field(&mut self, field: Field<'_>) {
-        match self {
-            Self::Plain(values, marks) => {
-                if let Some((value, has_point)) = field.decimal()
-                    && (!has_point | (marks.point == Role::Decimal))
-                {
-                    return values.push(value);
-                }
+    /// Adds a run of cells. The usual ones take a path without branches.
+    pub(crate) fn push_all(&mut self, fields: Fields<'_>) {
+        let mut next = 0;
+        while let Self::Coded(dictionary, _) = self {
+            next = dictionary.push_known(fields, next);
+            if next == fields.len {
+                return;
             }
-            Self::Coded(dictionary, _) => {
-                if field.short().is_some_and(|text| dictionary.push_known(text)) {
-                    return;
-                }
-            }
-            Self::Irregular => return,
+            self.push(trim(fields.get(next)));
+            next += 1;
         }
-        self.push(trim(field.text));
+        let Self::Plain(values, marks) = self else { return };
+        // Until a point has proved to be decimal, each is looked at.
+        let decimals = decimals::read(fields, marks.point == Role::Decimal);
+        let decimals = &decimals[next..fields.len];
+        if math::all_finite(decimals) {
+            return values.extend_from_slice(decimals);
+        }
+        for (at, &value) in (next..).zip(decimals) {
+            match if value.is_nan() { marks.read(trim(fields.get(at))) } else { Some(value) } {
+                Some(value) => values.push(value),
+                None => return *self = Self::Irregular,
+            }
+        }
     }
 
     pub(crate) fn push(&mut self, text: &str) {
@@ -180,7 +183,7 @@ impl Cells {
         let mut marks = Marks::default();
         let numbers = dictionary.spellings().into_iter().map(|text| marks.read(text));
         if let Some(numbers) = numbers.collect::<Option<Vec<f64>>>() {
-            let mut values = memory::with_capacity(dictionary.codes.capacity());
+            let mut values = Vec::with_capacity(dictionary.codes.capacity());
             values.extend(dictionary.codes.iter().map(|&code| numbers[code as usize]));
             *self = Self::Plain(values, marks);
         }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::field::Short;
+use super::fields::{Fields, Short};
 
 #[derive(Default)]
 pub(crate) struct Dictionary {
@@ -25,10 +25,16 @@ impl Dictionary {
         spellings
     }
 
-    /// Adds a cell if its spelling is known, and says whether it was.
-    #[inline]
-    pub(super) fn push_known(&mut self, text: Short) -> bool {
-        self.short.get(&text).map(|&code| self.codes.push(code)).is_some()
+    /// Adds the cells from `first` on, for as long as their spellings are short and known. Returns
+    /// the place of the next.
+    pub(super) fn push_known(&mut self, fields: Fields<'_>, first: usize) -> usize {
+        for at in first..fields.len {
+            match fields.short(at).and_then(|text| self.short.get(&text)) {
+                Some(&code) => self.codes.push(code),
+                None => return at,
+            }
+        }
+        fields.len
     }
 
     /// Adds a cell, and says whether its spelling is new.

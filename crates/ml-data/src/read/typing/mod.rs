@@ -4,8 +4,9 @@
 mod categories;
 mod cells;
 mod dates;
+mod decimals;
 mod dictionary;
-mod field;
+mod fields;
 mod marks;
 mod numbers;
 mod survey;
@@ -15,7 +16,7 @@ use rayon::prelude::*;
 
 pub(super) use self::categories::unify;
 pub(super) use self::cells::{Cells, Form};
-pub(super) use self::field::{Field, SHORT};
+pub(super) use self::fields::{Fields, RUN, SHORT};
 use self::marks::{Marks, Role};
 use self::survey::Survey;
 use super::Reader;

@@ -11,7 +11,7 @@ use super::rows::{Dialect, Rows};
 use crate::read::formats::{Parsed, Wanted};
 use crate::read::limits::line_below;
 use crate::read::totals;
-use crate::read::typing::Form;
+use crate::read::typing::{Form, RUN};
 use crate::spelling::{quoted, trim};
 
 pub(super) struct Body<'a> {
@@ -75,14 +75,18 @@ impl Body<'_> {
         let names = &self.header.cells;
         let n_named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let most_rows = n_lines(text).min(text.len() / n_named.max(1)) + 1;
-        let (mut chunk, mut last_row) = (Parsed::new(wanted, most_rows), 0..0);
-        let mut rows = Rows::new(text, self.dialect);
+        let (mut chunk, mut rows) = (Parsed::new(wanted, most_rows), Rows::new(text, self.dialect));
+        let store = |rows: &mut Rows<'_>, chunk: &mut Parsed| {
+            let cols = wanted.iter().map(|&(col, _)| col);
+            rows.take_kept(names.len(), cols, |slot, fields| chunk.columns[slot].push_all(fields));
+        };
+        let mut last_row = 0..0;
         while let start = rows.end()
             && rows.advance()
         {
-            let fields = rows.fields();
+            let fields = rows.record();
             // A lone column has no separator to show a missing value, so programs write it as `""`.
-            if rows.is_empty() && !(names.len() == 1 && fields.len() == 1 && fields[0].is_empty()) {
+            if fields.is_blank() && !(names.len() == 1 && fields.iter().eq([""])) {
                 chunk.n_bare_rows += usize::from(fields.len() > 1);
                 continue;
             }
@@ -102,14 +106,18 @@ impl Body<'_> {
                 chunk.n_repeated_headers += 1;
                 continue;
             }
-            let chosen = rows.chosen(wanted.iter().map(|&(col, _)| col));
-            chunk.columns.iter_mut().zip(chosen).for_each(|(cells, field)| cells.push_field(field));
+            rows.keep(names.len());
             chunk.lines.push(rows.line());
             last_row = start..rows.end();
+            if chunk.lines.len().is_multiple_of(RUN) {
+                store(&mut rows, &mut chunk);
+            }
         }
-        let mut last = Rows::new(&text[last_row], self.dialect);
+        store(&mut rows, &mut chunk);
+        let n_lines = rows.n_lines();
+        rows.restart(&text[last_row]);
         chunk.ends_in_total =
-            last.advance() && last.fields().iter().map(trim).any(totals::is_label);
-        Ok((chunk, rows.n_lines()))
+            rows.advance() && rows.record().iter().map(trim).any(totals::is_label);
+        Ok((chunk, n_lines))
     }
 }

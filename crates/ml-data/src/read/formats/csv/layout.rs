@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ml_core::{Result, bail, ensure};
-use unicode_normalization::UnicodeNormalization;
 
 use super::rows::{Dialect, Rows};
 use crate::read::limits::{MAX_COLUMNS, check_columns};
@@ -82,10 +81,10 @@ impl Row {
 pub(crate) fn top_rows(text: &[u8], dialect: Dialect, most: usize) -> Vec<Row> {
     let (mut reader, mut rows) = (Rows::new(text, dialect), Vec::<Row>::new());
     while rows.len() < most && reader.advance() {
-        if !reader.is_empty() {
+        if !reader.record().is_blank() {
             let (line, end) = (reader.line(), reader.end());
-            let fields = reader.fields().iter().take(MAX_COLUMNS + 1);
-            let cells = fields.map(|cell| trim(cell).nfc().collect()).collect();
+            let fields = reader.record().iter().take(MAX_COLUMNS + 1);
+            let cells = fields.map(|cell| spelling::composed(trim(cell))).collect();
             let after_gap = rows.last().is_some_and(|above| line > above.line + 1);
             rows.push(Row { cells, line, end, after_gap });
             if end > 1 << 20 && rows.len() >= 10 {

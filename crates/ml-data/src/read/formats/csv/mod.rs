@@ -53,7 +53,7 @@ impl<'a> Csv<'a> {
             first_line: 1,
             separator,
             quoting: Quoting::Unseen,
-            chunk_len: (n_cols << 11).clamp(1 << 18, 1 << 24),
+            chunk_len: (n_cols << 11).clamp(1 << 19, 1 << 24),
             header: Header::default(),
             has_started: false,
             notes: Vec::new(),

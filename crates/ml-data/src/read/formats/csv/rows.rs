@@ -1,8 +1,8 @@
 //! The CSV parser, with true line numbers, and its writer.
 
-use csv::{ReaderBuilder, StringRecord};
+use csv_core::{ReadRecordResult, ReaderBuilder};
 
-use crate::read::typing::{Field, SHORT};
+use crate::read::typing::{Fields, SHORT};
 use crate::spelling::trim;
 
 #[derive(Clone, Copy)]
@@ -11,73 +11,143 @@ pub(crate) struct Dialect {
     pub(crate) quoting: bool,
 }
 
-/// The rows of some UTF-8 text, one at a time.
+/// The rows of some UTF-8 text, one at a time. Rows that are kept can then be read by columns.
 pub(crate) struct Rows<'a> {
     text: &'a [u8],
-    reader: csv::Reader<&'a [u8]>,
-    fields: StringRecord,
-    padded: Vec<u8>,
+    parser: csv_core::Reader,
+    /// How much of the text has been read.
+    end: usize,
+    line: u32,
+    /// Padding, the kept rows' fields without their quotes, this row's, and spare room.
+    bytes: Vec<u8>,
+    n_kept_bytes: usize,
+    /// Where this row's fields end, from its start, and spare room.
+    ends: Vec<usize>,
+    n_fields: usize,
+    /// For each kept row, where its fields start and the last one ends.
+    bounds: Vec<u32>,
+}
+
+/// The fields of one row.
+#[derive(Clone, Copy)]
+pub(crate) struct Record<'a> {
+    bytes: &'a [u8],
+    ends: &'a [usize],
+}
+
+fn as_text(bytes: &[u8]) -> &str {
+    str::from_utf8(bytes).expect("UTF-8, cut at ASCII separators")
+}
+
+impl<'a> Record<'a> {
+    pub(crate) fn len(self) -> usize {
+        self.ends.len()
+    }
+
+    pub(crate) fn iter(self) -> impl Iterator<Item = &'a str> {
+        let mut start = 0;
+        self.ends
+            .iter()
+            .map(move |&end| as_text(&self.bytes[std::mem::replace(&mut start, end)..end]))
+    }
+
+    pub(crate) fn is_blank(self) -> bool {
+        !self.bytes.first().is_some_and(u8::is_ascii_graphic)
+            && trim(as_text(self.bytes)).is_empty()
+    }
 }
 
 impl<'a> Rows<'a> {
-    pub(crate) fn new(text: &'a [u8], dialect: Dialect) -> Self {
-        let mut builder = ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).buffer_capacity(1 << 16);
-        builder.delimiter(dialect.separator).quoting(dialect.quoting);
+    pub(crate) fn new(text: &'a [u8], Dialect { separator, quoting }: Dialect) -> Self {
         Self {
             text,
-            reader: builder.from_reader(text),
-            fields: StringRecord::new(),
-            padded: Vec::new(),
+            parser: ReaderBuilder::new().delimiter(separator).quoting(quoting).build(),
+            end: 0,
+            line: 1,
+            bytes: vec![0; 1 << 10],
+            n_kept_bytes: SHORT,
+            ends: vec![0; 1 << 6],
+            n_fields: 0,
+            bounds: Vec::new(),
         }
+    }
+
+    /// Goes on to another text, which is cheaper than making a parser for it.
+    pub(crate) fn restart(&mut self, text: &'a [u8]) {
+        self.parser.reset();
+        (self.text, self.end) = (text, 0);
     }
 
     /// Moves to the next row, if there is one.
     pub(crate) fn advance(&mut self) -> bool {
-        self.reader.read_record(&mut self.fields).expect("UTF-8 in memory, cut at ASCII separators")
+        let blank = self.text[self.end..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n'));
+        self.line = self.parser.line() as u32 + blank.filter(|&&byte| byte == b'\n').count() as u32;
+        let mut len = self.n_kept_bytes;
+        self.n_fields = 0;
+        loop {
+            let (bytes, ends) = (&mut self.bytes[len..], &mut self.ends[self.n_fields..]);
+            let (result, n_read, n_written, n_fields) =
+                self.parser.read_record(&self.text[self.end..], bytes, ends);
+            (self.end, len) = (self.end + n_read, len + n_written);
+            self.n_fields += n_fields;
+            match result {
+                ReadRecordResult::InputEmpty => {}
+                ReadRecordResult::OutputFull => self.bytes.resize(2 * len, 0),
+                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.n_fields, 0),
+                ReadRecordResult::Record => return true,
+                ReadRecordResult::End => return false,
+            }
+        }
     }
 
-    pub(crate) fn fields(&self) -> &StringRecord {
-        &self.fields
+    pub(crate) fn record(&self) -> Record<'_> {
+        let ends = &self.ends[..self.n_fields];
+        let bytes = &self.bytes[self.n_kept_bytes..][..ends.last().copied().unwrap_or(0)];
+        Record { bytes, ends }
     }
 
-    /// The fields of the columns `cols`; those that the row lacks are empty.
-    #[inline]
-    pub(crate) fn chosen(
+    /// Keeps `width` fields of this row; any that it lacks are empty.
+    pub(crate) fn keep(&mut self, width: usize) {
+        let (start, ends) = (self.n_kept_bytes, &self.ends[..self.n_fields.min(width)]);
+        let len = self.bounds.len() + width + 1;
+        self.bounds.push(start as u32);
+        self.bounds.extend(ends.iter().map(|end| (start + end) as u32));
+        self.n_kept_bytes += ends.last().unwrap_or(&0);
+        self.bounds.resize(len, self.n_kept_bytes as u32);
+    }
+
+    /// Shows `read` each of the columns `cols` of the rows kept at this `width`, and forgets them.
+    pub(crate) fn take_kept(
         &mut self,
+        width: usize,
         cols: impl Iterator<Item = usize>,
-    ) -> impl Iterator<Item = Field<'_>> {
-        self.padded.clear();
-        self.padded.extend_from_slice(self.fields.as_slice().as_bytes());
-        self.padded.extend_from_slice(&[0; SHORT]);
-        let (fields, all, padded) = (&self.fields, self.fields.as_slice(), &self.padded);
-        cols.map(move |col| {
-            let range = fields.range(col).unwrap_or_default();
-            let window = padded[range.start..].first_chunk().expect("the row is padded");
-            Field { text: &all[range], window }
-        })
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.fields.iter().all(|field| trim(field).is_empty())
+        mut read: impl FnMut(usize, Fields<'_>),
+    ) {
+        let end = self.n_kept_bytes + SHORT;
+        self.bytes.resize(self.bytes.len().max(end), 0);
+        self.bytes[self.n_kept_bytes..end].fill(0);
+        let text = as_text(&self.bytes[..end]);
+        let (stride, len) = (width + 1, self.bounds.len() / (width + 1));
+        for (slot, col) in cols.enumerate().take_while(|_| len > 0) {
+            read(slot, Fields { text, bounds: &self.bounds[col..], stride, len });
+        }
+        self.bounds.clear();
+        (self.n_kept_bytes, self.n_fields) = (SHORT, 0);
     }
 
     /// The line on which the row starts, from 1. The parser's own is before any blank lines.
     pub(crate) fn line(&self) -> u32 {
-        let Some(start) = self.fields.position() else { return 1 };
-        let blank =
-            self.text[start.byte() as usize..].iter().take_while(|b| matches!(b, b'\r' | b'\n'));
-        start.line() as u32 + blank.filter(|&&byte| byte == b'\n').count() as u32
+        self.line
     }
 
     /// The number of bytes read so far.
     pub(crate) fn end(&self) -> usize {
-        self.reader.position().byte() as usize
+        self.end
     }
 
     /// The number of line ends read so far.
     pub(crate) fn n_lines(&self) -> u32 {
-        self.reader.position().line() as u32 - 1
+        self.parser.line() as u32 - 1
     }
 }
 
