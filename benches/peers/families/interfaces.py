@@ -1,13 +1,4 @@
-"""What the pipeline and the command cost, on CSV files whose last column is the target.
-
-| rows | ours | the peer |
-| --- | --- | --- |
-| `pipeline` | a pipeline's fit to a table | the library's fit to the matrix that it prepares |
-| `command` | `ml train` | the same steps through the pipeline, in a process that has started |
-| `train` | `ml train` | a pandas and scikit-learn script that has made its imports |
-| `save` | saving and loading a model | fitting it |
-| `record` | 200 predictions of one row each | scikit-learn's, of a table of one row |
-"""
+"""What the pipeline and the command cost; docs/speed.md says what each kind of row compares."""
 
 import pickle
 import tempfile

@@ -1,4 +1,4 @@
-//! The pipeline and the command; `peers/families/interfaces.py` says what each row compares.
+//! The pipeline and the command; `docs/speed.md` says what each row compares.
 
 use std::path::Path;
 use std::process::Command;
@@ -41,7 +41,7 @@ fn main() -> Result<()> {
                 let split = Split::test(0.2);
                 let split = if settings.regress { split } else { split.stratify(TARGET) };
                 let train = || {
-                    let (train, test) = Table::read(&file)?.split(split.clone())?;
+                    let (train, test) = Table::read(&file)?.into_split(split.clone())?;
                     let model = pipeline.fit(&train)?;
                     model.save(&saved)?;
                     Ok(score(&model, &test))

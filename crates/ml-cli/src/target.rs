@@ -60,7 +60,7 @@ impl TargetArgs {
         let Some(share) = share else { return Ok((table, None)) };
         let split = Split::test(share).seed(seed);
         let split = if task == Task::Classification { split.stratify(&self.column) } else { split };
-        table.split(split).map(|(rest, aside)| (rest, Some(aside)))
+        table.into_split(split).map(|(rest, aside)| (rest, Some(aside)))
     }
 }
 

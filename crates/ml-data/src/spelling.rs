@@ -45,7 +45,7 @@ pub fn is_missing(text: &str) -> bool {
 }
 
 /// Whether `text` stands for a missing value in a column of numbers.
-pub fn is_missing_number(text: &str) -> bool {
+pub(crate) fn is_missing_number(text: &str) -> bool {
     MISSING.iter().chain(MISSING_NUMBER).any(|spelling| spelling.eq_ignore_ascii_case(text))
 }
 
@@ -71,7 +71,7 @@ pub(crate) fn without_currency(text: &str) -> (Cow<'_, str>, Option<&'static str
 
 /// A finite number as a program writes it, or NaN for a missing one.
 #[inline]
-pub fn plain_number(text: &str) -> Option<f64> {
+pub(crate) fn plain_number(text: &str) -> Option<f64> {
     match text.parse::<f64>() {
         Ok(value) => (!value.is_infinite()).then_some(value),
         Err(_) => is_missing_number(text).then_some(f64::NAN),

@@ -14,6 +14,7 @@ struct Race {
     input: String,
     settings: serde_json::Map<String, serde_json::Value>,
     measure: String,
+    goal: f64,
     machine: String,
     contenders: Vec<Contender>,
 }
@@ -29,58 +30,114 @@ struct Contender {
     versions: BTreeMap<String, String>,
 }
 
-/// One table for each machine and thread count.
+/// One of the two things that a race times.
+type Step = fn(&Contender) -> Option<f64>;
+const STEPS: [Step; 2] = [|contender| contender.fit, |contender| contender.predict];
+const RUST_PEERS: [&str; 2] = ["linfa", "smartcore"];
+
+/// A section for each machine and thread count, the most threads first.
 pub(super) fn tables(shell: &Shell) -> Result<String> {
     let mut machines: BTreeMap<String, Vec<Race>> = BTreeMap::new();
-    let paths = if shell.path_exists(RESULTS) { shell.read_dir(RESULTS)? } else { Vec::new() };
-    for path in paths {
-        let race: Race = serde_json::from_str(&shell.read_file(&path)?)
-            .with_context(|| format!("cannot read {}", path.display()))?;
-        machines.entry(race.machine.clone()).or_default().push(race);
+    for folder in shell.read_dir(RESULTS)? {
+        for path in shell.read_dir(folder)? {
+            let race: Race = serde_json::from_str(&shell.read_file(&path)?)
+                .with_context(|| format!("cannot read {}", path.display()))?;
+            machines.entry(race.machine.clone()).or_default().push(race);
+        }
     }
+    Ok(machines.iter().rev().map(|(machine, races)| section(machine, races)).collect())
+}
+
+fn section(machine: &str, races: &[Race]) -> String {
+    let ratios =
+        races.iter().flat_map(|race| STEPS.map(|step| Some((race.ratio(step)?, race.goal))));
+    let ratios = Vec::from_iter(ratios.flatten());
+    let n_met = ratios.iter().filter(|(ratio, goal)| ratio >= goal).count();
+    let n_slower = ratios.iter().filter(|&&(ratio, goal)| ratio < goal && ratio < 1.0).count();
+    let versions: BTreeSet<String> = (races.iter().flat_map(|race| &race.contenders))
+        .flat_map(|contender| &contender.versions)
+        .map(|(package, version)| format!("{package} {version}"))
+        .collect();
     let header = ["row", "input and settings", "fit", "predict", "quality", "memory added, MiB"];
-    let section = |(machine, races): (&String, &Vec<Race>)| {
-        let versions: BTreeSet<String> = (races.iter().flat_map(|race| &race.contenders))
-            .flat_map(|contender| &contender.versions)
-            .map(|(package, version)| format!("{package} {version}"))
-            .collect();
-        let table = super::table(header, races.iter().filter_map(Race::cells));
-        format!("\n### {machine}\n{table}\nPeers: {}.\n", Vec::from_iter(versions).join(", "))
-    };
-    Ok(machines.iter().map(section).collect())
+    let mut text = format!(
+        "\n### {machine}\n\nOf {} timings in {} rows, {n_met} reach their goal. Of the others, \
+         {n_slower} are slower than their peer.\n{}\nPeers: {}.\n",
+        ratios.len(),
+        races.len(),
+        super::table(header, races.iter().map(Race::cells)),
+        Vec::from_iter(versions).join(", ")
+    );
+    let mut in_rust = races.iter().filter_map(Race::rust_cells).peekable();
+    if in_rust.peek().is_some() {
+        let header = ["row", "linfa: fit", "predict", "smartcore: fit", "predict"];
+        text += "\nOur speed as a multiple of the Rust libraries', in the same runs. A figure in \
+                 brackets is that of a result below the bar.\n";
+        text += &super::table(header, in_rust);
+    }
+    text
 }
 
 impl Race {
-    fn cells(&self) -> Option<[String; 6]> {
-        let (ours, peers) = self.contenders.split_first()?;
-        let fastest = |time: fn(&Contender) -> Option<f64>| {
-            let timed = peers.iter().filter(|p| p.equal).filter_map(|p| Some((p, time(p)?)));
-            timed.min_by(|a, b| a.1.total_cmp(&b.1))
+    fn ours(&self) -> &Contender {
+        &self.contenders[0]
+    }
+
+    /// The fastest peer of equal quality, and its time.
+    fn fastest(&self, step: Step) -> Option<(&Contender, f64)> {
+        let equals = self.contenders[1..].iter().filter(|peer| peer.equal);
+        equals.filter_map(|peer| Some((peer, step(peer)?))).min_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    fn ratio(&self, step: Step) -> Option<f64> {
+        Some(self.fastest(step)?.1 / step(self.ours())?)
+    }
+
+    fn time(&self, step: Step) -> String {
+        let ours = step(self.ours()).map(duration).unwrap_or_default();
+        let (Some(ratio), Some((peer, theirs))) = (self.ratio(step), self.fastest(step)) else {
+            return ours;
         };
-        let time = |time: fn(&Contender) -> Option<f64>| match (time(ours), fastest(time)) {
-            (Some(ours), Some((peer, theirs))) => {
-                let (ratio, name) = (theirs / ours, &peer.name);
-                format!("{}, **{ratio:.1}x** {name} ({})", duration(ours), duration(theirs))
-            }
-            (ours, _) => ours.map(duration).unwrap_or_default(),
-        };
-        let rival = fastest(|contender| contender.fit).map(|(peer, _)| peer);
-        let beside_rival = |value: fn(&Contender) -> Option<f64>, digits| {
+        let shown = if ratio < self.goal { times(ratio) } else { format!("**{}**", times(ratio)) };
+        format!("{ours}, {shown} {} ({})", peer.name, duration(theirs))
+    }
+
+    fn cells(&self) -> [String; 6] {
+        let rival = self.fastest(STEPS[0]).map(|(peer, _)| peer);
+        let beside_rival = |value: Step, digits| {
             let show = |contender| value(contender).map(|value| significant(value, digits));
             let theirs = rival.and_then(show).map(|theirs| format!(" ({theirs})"));
-            show(ours).map(|ours| ours + &theirs.unwrap_or_default()).unwrap_or_default()
+            show(self.ours()).map(|ours| ours + &theirs.unwrap_or_default()).unwrap_or_default()
         };
         let settings = self.settings.iter().map(|(key, value)| format!(", `{key}={value}`"));
-        let lower = if ours.equal { "" } else { ", below the bar" };
-        Some([
+        let goal = (self.goal != 2.0).then(|| format!("; goal {}", times(self.goal)));
+        let lower = if self.ours().equal { "" } else { ", below the bar" };
+        [
             self.row.clone(),
-            format!("{}{}", self.input, settings.collect::<String>()),
-            time(|contender| contender.fit),
-            time(|contender| contender.predict),
+            format!("{}{}", self.input, settings.chain(goal).collect::<String>()),
+            self.time(STEPS[0]),
+            self.time(STEPS[1]),
             format!("{} {}{lower}", self.measure, beside_rival(|contender| contender.quality, 4)),
             beside_rival(|contender| contender.added_mib, 2),
-        ])
+        ]
     }
+
+    fn rust_cells(&self) -> Option<[String; 5]> {
+        let peers = RUST_PEERS.map(|name| self.contenders.iter().find(|peer| peer.name == name));
+        let cell = |peer: Option<&Contender>, step: Step| {
+            let ratio = times(step(peer?)? / step(self.ours())?);
+            Some(if peer?.equal { ratio } else { format!("({ratio})") })
+        };
+        let [[a, b], [c, d]] =
+            peers.map(|peer| STEPS.map(|step| cell(peer, step).unwrap_or_default()));
+        peers.iter().any(Option::is_some).then(|| [self.row.clone(), a, b, c, d])
+    }
+}
+
+/// Rounded down, so that a near miss does not read as its goal.
+fn times(ratio: f64) -> String {
+    let decimals = if ratio < 1.0 { 2 } else { usize::from(ratio < 10.0) };
+    let scale = 10f64.powi(decimals as i32);
+    format!("{:.decimals$}x", (ratio * scale).floor() / scale)
 }
 
 fn duration(seconds: f64) -> String {

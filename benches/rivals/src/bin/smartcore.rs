@@ -2,6 +2,8 @@
 
 use benches::{Race, Result};
 use rivals::{Settings, time_fit};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use smartcore::api::{Transformer, UnsupervisedEstimator};
 use smartcore::cluster::{agglomerative::*, dbscan::*, kmeans::*};
 use smartcore::decomposition::pca::*;
@@ -32,12 +34,18 @@ fn numbers(labels: &[u32]) -> Vec<f64> {
     labels.iter().copied().map(f64::from).collect()
 }
 
+/// A field that a model shows only when it is saved.
+fn private<T: DeserializeOwned>(model: &impl Serialize, field: &str) -> T {
+    serde_json::from_value(serde_json::json!(model)[field].take())
+        .expect("the model has that field")
+}
+
 fn main() -> Result<()> {
     benches::run(|race| {
         let settings: Settings = race.settings()?;
         let (x, new, y) = (&matrix(race, "x")?, &matrix(race, "x_test")?, &race.y().to_vec());
         let labels: &Vec<u32> = &y.iter().map(|&label| label as u32).collect();
-        let (n_rows, n_cols) = x.shape();
+        let (_, n_cols) = x.shape();
         let n_trees = settings.n_estimators.unwrap_or(100);
         // Its models share no trait whose `fit` takes settings by reference.
         macro_rules! time {
@@ -127,28 +135,17 @@ fn main() -> Result<()> {
             "kmeans" => {
                 let k = settings.n_clusters;
                 let means = KMeansParameters::default().with_k(k).with_max_iter(300);
-                // It keeps its centres to itself, so they are found from its clusters.
                 time!(KMeans::<f64, u32, Matrix, Vec<u32>>::fit(x, means.clone()), |model, _| {
-                    let found = model.predict(x).unwrap_or_default();
-                    let mean = |cell: usize| {
-                        let rows = (0..n_rows).filter(|&row| found[row] as usize == cell / n_cols);
-                        let values = rows.map(|row| x.get((row, cell % n_cols)));
-                        values.clone().sum::<f64>() / values.count() as f64
-                    };
-                    (0..k * n_cols).map(mean).collect()
+                    private::<Vec<Vec<f64>>>(model, "centroids").concat()
                 })
             }
             "dbscan" => {
                 let density = DBSCANParameters::default().with_eps(settings.eps);
                 let density = density.with_min_samples(settings.min_samples);
-                // It gives labels only through `predict`, in which noise is 0.
                 time_fit(
                     race,
                     || Ok(DBSCAN::<f64, u32, Matrix, Vec<u32>, _>::fit(x, density.clone())?),
-                    |model| {
-                        let found = numbers(&model.predict(x).unwrap_or_default());
-                        found.iter().map(|label| label - 1.0).collect()
-                    },
+                    |model| private(model, "cluster_labels"),
                 )
             }
             "cut" => {

@@ -13,7 +13,7 @@ use flate2::write::GzEncoder;
 use crate::{Error, Result, ensure};
 
 /// The most bytes that are held from one file, after decompression: 8 GiB.
-pub const MAX_INPUT_BYTES: u64 = 8 << 30;
+const MAX_INPUT_BYTES: u64 = 8 << 30;
 /// Past this size, a file may be at most `MAX_EXPANSION` times as large as when compressed.
 const FREE_EXPANSION_BYTES: u64 = 256 << 20;
 const MAX_EXPANSION: u64 = 200;

@@ -6,9 +6,7 @@ pub mod exact;
 use std::io::Write;
 use std::path::Path;
 
-pub use disk::{
-    MAX_INPUT_BYTES, check_unpacked, failure, open, read, read_all, read_to_end, unpack, write,
-};
+pub use disk::{check_unpacked, failure, open, read, read_all, read_to_end, unpack, write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -1,11 +1,13 @@
 //! Named columns of equal length, which remember where in a file each row came from.
 
+mod categories;
 mod column;
 mod split;
 
 use std::borrow::Cow;
 
-pub use column::{Categories, Column};
+pub use categories::Categories;
+pub use column::Column;
 use foldhash::HashSet;
 use ml_core::{Error, Result, ensure, error};
 use rayon::prelude::*;

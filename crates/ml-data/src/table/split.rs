@@ -1,6 +1,8 @@
 //! Setting rows aside for testing.
 
-use ml_core::{Result, split};
+use ml_core::Result;
+use ml_core::split::{self, Partition};
+use rayon::prelude::*;
 
 use super::Table;
 
@@ -33,6 +35,20 @@ impl Split {
 impl Table {
     /// The training rows and the test rows, each in their present order.
     pub fn split(&self, how: Split) -> Result<(Self, Self)> {
+        let rows = self.partition(how)?;
+        Ok((self.select_rows(&rows.train)?, self.select_rows(&rows.test)?))
+    }
+
+    /// As [`split`](Self::split), without a copy of the training rows.
+    pub fn into_split(mut self, how: Split) -> Result<(Self, Self)> {
+        let Partition { train, test } = self.partition(how)?;
+        let test = self.select_rows(&test)?;
+        self.columns.par_iter_mut().for_each(|column| column.keep(&train));
+        self.origin.iter_mut().for_each(|origin| keep(&mut origin.lines, &train));
+        Ok((Self { n_rows: train.len(), ..self }, test))
+    }
+
+    fn partition(&self, how: Split) -> Result<Partition> {
         let Split { test_share, stratify, seed } = how;
         let rows = match stratify {
             Some(name) => {
@@ -40,7 +56,12 @@ impl Table {
             }
             None => split::random(self.n_rows(), test_share, seed),
         };
-        let rows = rows.map_err(|error| self.blame(error))?;
-        Ok((self.select_rows(&rows.train)?, self.select_rows(&rows.test)?))
+        rows.map_err(|error| self.blame(error))
     }
+}
+
+/// Keeps only the items at `rows`, which rise.
+pub(super) fn keep<T: Copy>(items: &mut Vec<T>, rows: &[usize]) {
+    rows.iter().enumerate().for_each(|(place, &row)| items[place] = items[row]);
+    items.truncate(rows.len());
 }

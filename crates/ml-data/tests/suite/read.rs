@@ -266,3 +266,27 @@ proptest! {
         prop_assert_eq!(contents(&table), contents(&expected));
     }
 }
+
+#[test]
+fn every_cell_of_a_long_file_is_read_as_it_would_be_alone() {
+    let number = |row: usize| match (row * 7919 % 10_007) as f64 / 7.0 - 700.0 {
+        _ if row % 97 == 0 => "NA".into(),
+        value if row % 89 == 0 => format!(" {value:e} "),
+        value if row / 1000 % 3 == 0 => value.to_string(),
+        value => format!("{value:.*}", row % 9),
+    };
+    let word = |row: usize| format!("é{}{}", "w".repeat(row * 31 % 41), row % 3);
+    let line = |row: usize| format!("{},\"{}\",{}\n", number(row), word(row), row % 200);
+    // Several windows, so that each column's form is settled in one and used in the next.
+    let n_rows = 300_000;
+    let text = format!("number,word,code\n{}", String::from_iter((0..n_rows).map(line)));
+    let table = Reader::new().read_from(text.as_bytes(), "long.csv").unwrap();
+    let (numbers, codes) = (table.numbers("number").unwrap(), table.numbers("code").unwrap());
+    let words = table.column("word").unwrap().to_categories();
+    assert_eq!(table.n_rows(), n_rows);
+    for (row, found) in words.iter().enumerate() {
+        let expected: f64 = number(row).trim().parse().unwrap_or(f64::NAN);
+        assert_eq!(numbers[row].to_bits(), expected.to_bits(), "{}", number(row));
+        assert_eq!((found, codes[row]), (Some(&*word(row)), (row % 200) as f64));
+    }
+}

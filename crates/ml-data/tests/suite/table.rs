@@ -27,6 +27,13 @@ fn a_stratified_split_keeps_shares_and_line_numbers() {
 }
 
 #[test]
+fn a_split_in_place_gives_the_same_tables() {
+    let how = || Split::test(0.3).stratify("island").seed(5);
+    let (copied, in_place) = (penguins().split(how()), penguins().into_split(how()));
+    assert_eq!(format!("{:?}", copied.unwrap()), format!("{:?}", in_place.unwrap()));
+}
+
+#[test]
 fn a_schema_knows_only_training_categories_and_matches_loosely() {
     let all = Table::new([Column::text("zip", ["01", "Lyon", "Nice", ""])]).unwrap();
     let schema = Schema::learn(all.select_rows(&[0, 1]).unwrap().columns());

@@ -138,3 +138,15 @@ fn the_others_keep_the_contract() {
     check(OrdinalEncoder::new());
     check(PolynomialFeatures::new());
 }
+
+#[test]
+fn unit_weights_change_no_quantile_or_extent_of_many_rows() {
+    let cell = |at: usize| if at % 13 == 0 { f64::NAN } else { (at * 7919 % 1009) as f64 - 500.0 };
+    let (values, weights) = (Vec::from_iter((0..90_000).map(cell)), vec![1.0; 30_000]);
+    let x = ml_core::Features::row_major(&values, 30_000, 3).unwrap();
+    // With weights the columns are sorted, and without they are not.
+    let robust = RobustScaler::new().quantile_range((0.01, 100.0));
+    assert_eq!(robust.fit(x).unwrap(), robust.fit(x.with_weights(&weights)).unwrap());
+    let ends = MinMaxScaler::new().fit(x).unwrap();
+    assert_eq!((ends.centres(), ends.scales()), (&[-500.0; 3][..], &[1008.0; 3][..]));
+}
