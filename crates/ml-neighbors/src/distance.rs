@@ -4,7 +4,8 @@
 //! Searches compare *reduced* distances, before the final root: the terms of the gaps, in double
 //! precision, summed in eight lanes by column number and then across the lanes.
 
-use ml_core::{Features, Real, blocks, math, simd, tile, with_values};
+use ml_core::simd::{self, f64x8, prelude::*};
+use ml_core::{Features, Real, blocks, math, tile, with_values};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const LANES: usize = 8;
@@ -55,6 +56,25 @@ impl Norm {
             Self::Max => b,
             _ => a + b,
         }
+    }
+
+    /// [`term`](Self::term) in each lane.
+    #[inline(always)]
+    pub(crate) fn terms<S: Simd>(self, mut gaps: f64x8<S>) -> f64x8<S> {
+        match self {
+            Self::L1 | Self::Max => gaps.abs(),
+            Self::L2 => gaps * gaps,
+            Self::Lp(_) => {
+                gaps.iter_mut().for_each(|gap| *gap = self.term(*gap));
+                gaps
+            }
+        }
+    }
+
+    /// [`join`](Self::join) in each lane.
+    #[inline(always)]
+    pub(crate) fn joins<S: Simd>(self, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+        if self == Self::Max { a.max(b) } else { a + b }
     }
 
     #[inline(always)]

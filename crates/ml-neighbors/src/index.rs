@@ -11,7 +11,7 @@ use ml_core::{
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::found::{Engine, Found, Hit, hit, reduced_of};
+use crate::found::{Engine, Found, Hit, LISTED, hit, reduced_of};
 use crate::{Distance, Neighbor, NeighborSearch, Neighbors};
 
 /// The most neighbours that one call returns: 16 GiB.
@@ -123,8 +123,10 @@ impl RowIndex<'_> {
         report: &mut dyn FnMut(usize, &[Hit]),
     ) {
         let n_slots = queries.n_rows().min(256).min((1 << 19) / k).max(1);
+        let n_eights = if k <= LISTED && within.is_none() { k.div_ceil(8) } else { 0 };
         let heaps = &mut scratch::zeros(n_slots * k);
-        self.engine.search(&self.distance, queries, &mut Found { heaps, k, within, report });
+        let lists = &mut scratch::zeros(n_slots * n_eights);
+        self.engine.search(&self.distance, queries, &mut Found { heaps, lists, k, within, report });
     }
 
     #[inline]

@@ -18,6 +18,7 @@ pub use ml_core::{self, Classifier, Error, Features, Fitted, Result};
 pub use neighbors::{Neighbor, Neighbors};
 pub use search::{Algorithm, NeighborSearch};
 pub use tree::leaves::{Leaves, Meeting};
+pub use tree::line::{Line, places, shortlist};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/neighbors.md")]

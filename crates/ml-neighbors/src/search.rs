@@ -76,11 +76,12 @@ impl NeighborSearch {
         lent: Option<Features<'a>>,
     ) -> Arc<dyn Engine + 'a> {
         // A tree's work roughly doubles with each column, and the scan's with twice the rows. The scan
-        // has only a weak bound for the rarer norms.
+        // has only a weak bound for the rarer norms, and too much overhead for a few short rows.
         let head_start = if matches!(distance.norm, Norm::L1 | Norm::L2) { 5 } else { 0 };
         let tree = match self.algorithm {
             Algorithm::Auto => {
-                self.has_tree() && x.n_cols() + head_start <= x.n_rows().ilog2() as usize
+                let most_cols = x.n_rows().ilog2().saturating_sub(head_start).max(8);
+                self.has_tree() && x.n_cols() <= most_cols as usize
             }
             chosen => chosen == Algorithm::KdTree,
         };

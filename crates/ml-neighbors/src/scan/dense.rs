@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ml_core::simd::{self, f32x16, prelude::*};
 use ml_core::tile::{self, Panels};
-use ml_core::{Dense, FeatureMatrix, Features, Real, blocks, scratch, with_values};
+use ml_core::{Dense, FeatureMatrix, Features, Real, blocks, memory, scratch, with_values};
 
 use super::Factors;
 use super::sketch::Sketcher;
@@ -40,14 +40,14 @@ impl<'a> DenseScan<'a> {
         let rows = match lent.filter(|_| x.as_row_major().is_some()) {
             Some(lent) => Rows::Lent(lent),
             None => {
-                let mut values = ml_core::bytemuck::zeroed_vec::<T>(n_rows * n_cols);
+                let mut values = memory::zeros::<T>(n_rows * n_cols);
                 blocks::share(&mut values, run * n_cols, &|start, values| {
                     rows_of(start / n_cols).copy_to(values);
                 });
                 Rows::own(FeatureMatrix::row_major(values, n_rows, n_cols).expect("a whole matrix"))
             }
         };
-        let mut kept = vec![0.0; n_rows * width];
+        let mut kept = memory::zeros(n_rows * width);
         if let Some(sketcher) = keeper {
             blocks::share(&mut kept, run * width, &|start, kept| {
                 let first = start / width;
@@ -78,7 +78,9 @@ impl<'a> DenseScan<'a> {
             let (query, cells) =
                 (&loaded[slot * n_cols..][..n_cols], &values[row * n_cols..][..n_cols]);
             let reduced = distance.dense(query, own[slot], cells, self.factors.of(row));
-            found.offer(slot, numbers.start + slot, hit(reduced, row as u32))
+            let (number, hit) = (numbers.start + slot, hit(reduced, row as u32));
+            hit < found.limit(slot)
+                && simd::dispatch!(simd::level(), simd => found.offer(simd, slot, number, [hit]))
         };
         let Some(sketcher) = &self.sketcher else {
             return (0..n_rows)

@@ -2,7 +2,7 @@
 //! to; an inverted index corrects that for the columns that they share.
 
 use ml_core::tile::Postings;
-use ml_core::{Features, scratch};
+use ml_core::{Features, scratch, simd};
 
 use super::Factors;
 use crate::Distance;
@@ -68,7 +68,10 @@ impl Engine for SparseScan<'_> {
                 }
                 let other = rows.rows(row..row + 1);
                 let reduced = distance.sparse(query, own, other, self.factors.of(row));
-                found.offer(0, number, hit(reduced, row as u32));
+                let hit = hit(reduced, row as u32);
+                if hit < found.limit(0) {
+                    simd::dispatch!(simd::level(), simd => found.offer(simd, 0, number, [hit]));
+                }
             }
             found.close(0, number);
         }

@@ -6,8 +6,9 @@ use std::ops::Range;
 use ml_core::simd::{self, f64x8, prelude::*};
 use ml_core::{Dense, Features, Result, with_values};
 
-use super::{LEAF, Span, Tree, at_most};
-use crate::distance::{LANES, Norm, with_norm};
+use super::line::{Line, at_most, load, outside, places, totals};
+use super::{LEAF, Span, Tree};
+use crate::distance::{Norm, with_norm};
 use crate::scan::Sieve;
 use crate::{Distance, Metric, NeighborSearch};
 
@@ -15,8 +16,9 @@ use crate::{Distance, Metric, NeighborSearch};
 const WIDE: usize = 24;
 /// From this many columns, sifting all the pairs is quicker than a tree.
 const TOO_WIDE: usize = 48;
+/// The most work, in pairs times columns, that is over before a second thread could help.
+const SMALL: usize = 1 << 23;
 
-type Line = [f64; LEAF];
 type Between<'a> = Box<dyn Fn(usize, usize) -> f64 + Sync + 'a>;
 
 /// Rows in leaves of [`LEN`](Self::LEN), near ones together if the distance allows a tree.
@@ -35,15 +37,16 @@ enum Layout<'a> {
 }
 
 /// What the rows of a walking leaf found in another leaf.
+#[repr(C, align(64))]
 pub struct Meeting {
+    /// The reduced distance from each finder to each place found.
+    pub reduced: [Line; LEAF],
     /// The other leaf.
     pub leaf: usize,
-    /// A bit for each place of the walking leaf that found anything. Only these have entries below.
+    /// A bit for each place of the walking leaf that found anything. Only these have entries.
     pub finders: u32,
     /// A bit for each place of the other leaf that is within the finder's limit.
     pub found: [u32; LEAF],
-    /// The reduced distance from each finder to each place found.
-    pub reduced: [Line; LEAF],
 }
 
 impl<'a> Leaves<'a> {
@@ -99,6 +102,17 @@ impl<'a> Leaves<'a> {
     /// The number of leaves.
     pub fn n_leaves(&self) -> usize {
         self.rows().len().div_ceil(LEAF)
+    }
+
+    /// Whether measuring all the pairs takes only a moment.
+    pub fn is_small(&self) -> bool {
+        let Layout::Tree(tree, _) = &self.layout else { return false };
+        tree.rows.len().saturating_pow(2) <= SMALL / (tree.n_cols + 4)
+    }
+
+    /// The fewest leaves that are worth a parallel task.
+    pub fn per_task(&self) -> usize {
+        if self.is_small() { self.n_leaves() } else { 1 }
     }
 
     /// The positions of a leaf.
@@ -169,10 +183,9 @@ impl<'a> Leaves<'a> {
         }
     }
 
-    /// Writes, for each of the positions `from` in turn, its real distances to the first `n_leaves`
-    /// leaves. A last leaf that is not full is padded.
-    pub fn fill(&self, from: &[usize], n_leaves: usize, out: &mut Vec<f64>) {
-        out.resize(from.len() * n_leaves * LEAF, 0.0);
+    /// Writes, for each of the positions `from` in turn, its reduced distances to the first
+    /// `n_leaves` leaves. A last leaf that is not full is padded.
+    pub fn fill_reduced(&self, from: &[usize], n_leaves: usize, out: &mut [f64]) {
         let lines = out.as_chunks_mut::<LEAF>().0;
         match &self.layout {
             Layout::Tree(tree, norm) => {
@@ -200,6 +213,12 @@ impl<'a> Leaves<'a> {
                 }
             }
         }
+    }
+
+    /// As [`fill_reduced`](Self::fill_reduced), with real distances.
+    pub fn fill(&self, from: &[usize], n_leaves: usize, out: &mut Vec<f64>) {
+        out.resize(from.len() * n_leaves * LEAF, 0.0);
+        self.fill_reduced(from, n_leaves, out);
         let Some(distance) = &self.distance else { return };
         // The common case is spelled out so that it is vectorised.
         if (distance.norm, distance.scale) == (Norm::L2, 1.0) && distance.metric != Metric::Cosine {
@@ -253,8 +272,7 @@ impl Tree<f64> {
                 continue;
             }
             let is_above = span.n_leaves > 1 && leaves.contains(&leaf);
-            let mut near =
-                if is_above { u32::MAX } else { self.near(simd, norm, own, span, limits) };
+            let near = if is_above { u32::MAX } else { self.near(simd, norm, own, span, limits) };
             if near == 0 {
                 continue;
             }
@@ -272,12 +290,10 @@ impl Tree<f64> {
             }
             (met.leaf, met.finders) = (leaves.start, 0);
             let filled = u32::MAX >> (leaves.end * LEAF).saturating_sub(self.rows.len());
-            while near != 0 {
-                let place = near.trailing_zeros() as usize % LEAF;
-                near &= near - 1;
+            for place in places(near) {
                 let line = self.measure(simd, norm, leaf * LEAF + place, met.leaf, limits[place]);
                 met.reduced[place] = line;
-                met.note(place, at_most(simd, &line, limits[place]) as u32 & filled);
+                met.note(place, at_most(simd, &line, limits[place]) & filled);
             }
             if met.finders != 0 {
                 visit(met, limits);
@@ -289,11 +305,21 @@ impl Tree<f64> {
     #[inline(always)]
     fn near<S: Simd>(&self, simd: S, norm: Norm, own: &[Line], span: Span, limits: &Line) -> u32 {
         let sides = &self.boxes[span.node as usize * own.len()..][..own.len()];
-        let gap = |col: usize, place: usize| {
-            let ([low, high], value) = (sides[col], own[col][place]);
-            Norm::Max.join(Norm::Max.join(low - value, value - high), 0.0)
-        };
-        let bounds = totals(norm, own.len(), gap, |_| false);
+        let bounds = totals(
+            simd,
+            norm,
+            own.len(),
+            #[inline(always)]
+            |col, part| {
+                let [low, high] = sides[col];
+                outside(
+                    load(simd, &own[col], part),
+                    f64x8::splat(simd, low),
+                    f64x8::splat(simd, high),
+                )
+            },
+            |_| false,
+        );
         let (bounds, limits, mut bits) = (bounds.as_chunks::<8>().0, limits.as_chunks::<8>().0, 0);
         for at in 0..LEAF / 8 {
             let bounds = f64x8::load_array_ref(simd, &bounds[at]);
@@ -308,43 +334,13 @@ impl Tree<f64> {
     fn measure<S: Simd>(&self, simd: S, norm: Norm, from: usize, leaf: usize, limit: f64) -> Line {
         let (own, columns) = (self.columns(from / LEAF), self.columns(leaf));
         totals(
+            simd,
             norm,
             own.len(),
             #[inline(always)]
-            |col, place| own[col][from % LEAF] - columns[col][place],
+            |col, part| load(simd, &columns[col], part) - own[col][from % LEAF],
             #[inline(always)]
             |totals| own.len() >= WIDE && at_most(simd, totals, limit) == 0,
         )
     }
-}
-
-/// The reduced distance at each place, from the `gap` in each column, in the one order of additions.
-#[inline(always)]
-#[allow(clippy::needless_range_loop)]
-fn totals(
-    norm: Norm,
-    n_cols: usize,
-    gap: impl Fn(usize, usize) -> f64,
-    hopeless: impl Fn(&Line) -> bool,
-) -> Line {
-    let mut totals = [0.0; LEAF];
-    for lane in 0..n_cols.min(LANES) {
-        let (mut sums, mut col) = ([0.0; LEAF], lane + LANES);
-        for place in 0..LEAF {
-            sums[place] = norm.term(gap(lane, place));
-        }
-        while col < n_cols {
-            for place in 0..LEAF {
-                sums[place] = norm.join(sums[place], norm.term(gap(col, place)));
-            }
-            col += LANES;
-        }
-        for place in 0..LEAF {
-            totals[place] = norm.join(totals[place], sums[place]);
-        }
-        if hopeless(&totals) {
-            break;
-        }
-    }
-    totals
 }

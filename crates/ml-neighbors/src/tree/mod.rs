@@ -3,14 +3,17 @@
 //! Leaves hold their rows column by column, so a leaf is a few vector operations. Queries are taken
 //! in the order of their leaves, which keeps the tree in the cache. A far side is tried against its
 //! dividing plane, then its bounding box, and at equal distance against its first row number, so
-//! that copies of a row cost nothing.
+//! that copies of a row cost nothing. The last five levels are not descended: the boxes of their
+//! leaves are measured all at once, and the nearest leaf is searched first.
 
 mod build;
 pub(crate) mod leaves;
+pub(crate) mod line;
 
 use ml_core::simd::{self, f64x8, prelude::*};
-use ml_core::{FeatureMatrix, Features, Real, scratch};
+use ml_core::{FeatureMatrix, Features, Real, scratch, with_values};
 
+use self::line::{Columns, Queue, at_most, load, outside, shortlist, totals};
 use crate::Distance;
 use crate::distance::{LANES, Norm, with_norm};
 use crate::found::{Engine, Found, Rows, hit, reduced_of};
@@ -26,8 +29,12 @@ pub(crate) struct Tree<T> {
     nodes: Vec<Node>,
     /// For each node and column, the least and the greatest value.
     boxes: Vec<[T; 2]>,
+    /// For each column, the least value of each leaf and then the greatest, each padded by `LEAF`.
+    leaf_boxes: Vec<T>,
+    /// The lowest row number of each leaf.
+    first_rows: Vec<u32>,
     /// For each leaf and column, the values.
-    values: Vec<[T; LEAF]>,
+    values: Columns<T>,
     /// The row numbers, leaf after leaf.
     rows: Vec<u32>,
 }
@@ -100,12 +107,12 @@ impl<T: Real> Tree<T> {
         let mut waiting = [(Span::default(), 0.0); 32];
         let (mut span, mut n_waiting) = (self.root(), 0);
         loop {
-            while span.n_leaves > 1 {
+            while span.n_leaves > LEAF as u32 {
                 let side = self.side(span, probe.query, probe.scale);
                 waiting[n_waiting % 32] = (span.child(side <= 0.0), probe.norm.term(side));
                 (span, n_waiting) = (span.child(side > 0.0), n_waiting + 1);
             }
-            self.search_leaf(simd, span.first_leaf as usize, probe, found);
+            self.search_leaves(simd, span, probe, found);
             let limit = found.limit(0);
             loop {
                 let Some(top) = n_waiting.checked_sub(1) else { return };
@@ -129,7 +136,8 @@ impl<T: Real> Tree<T> {
                 let [low, high] = sides[col];
                 let (below, above) =
                     (low.to_f64() * scale - query[col], query[col] - high.to_f64() * scale);
-                sum = norm.join(sum, norm.term(Norm::Max.join(Norm::Max.join(below, above), 0.0)));
+                let gap = Norm::Max.join(Norm::Max.join(below, above), 0.0);
+                sum = norm.join(sum, norm.term(gap));
                 col += LANES;
             }
             total = norm.join(total, sum);
@@ -137,43 +145,69 @@ impl<T: Real> Tree<T> {
         hit(total, self.nodes[span.node as usize].first_row)
     }
 
+    /// Searches at most `LEAF` leaves.
     #[inline(always)]
-    fn search_leaf<S: Simd>(&self, simd: S, leaf: usize, probe: Probe<'_>, found: &mut Found<'_>) {
-        let Probe { number, query, norm, scale } = probe;
-        let columns = &self.values[leaf * query.len()..][..query.len()];
-        let mut totals = [0.0; LEAF];
-        for lane in 0..query.len().min(LANES) {
-            let (mut sums, mut col) = ([0.0; LEAF], lane);
-            while col < query.len() {
-                for (sum, value) in sums.iter_mut().zip(&columns[col]) {
-                    *sum = norm.join(*sum, norm.term(query[col] - value.to_f64() * scale));
-                }
-                col += LANES;
-            }
-            for (total, &sum) in totals.iter_mut().zip(&sums) {
-                *total = norm.join(*total, sum);
-            }
-        }
-        let mut untried = at_most(simd, &totals, reduced_of(found.limit(0)));
+    fn search_leaves<S: Simd>(&self, simd: S, span: Span, probe: Probe<'_>, found: &mut Found<'_>) {
+        let (Probe { query, norm, scale, .. }, first) = (probe, span.first_leaf as usize);
+        let stride = self.first_rows.len() + LEAF;
+        let bounds = totals(
+            simd,
+            norm,
+            query.len(),
+            #[inline(always)]
+            |col, part| {
+                let lows = self.leaf_boxes[2 * col * stride + first..].first_chunk();
+                let highs = self.leaf_boxes[(2 * col + 1) * stride + first..].first_chunk();
+                let (lows, highs) = lows.zip(highs).expect("padding");
+                let (lows, highs) =
+                    (load(simd, lows, part) * scale, load(simd, highs, part) * scale);
+                outside(f64x8::splat(simd, query[col]), lows, highs)
+            },
+            |_| false,
+        );
+        let (queue, mut untried) = (Queue::new(simd, &bounds), u32::MAX >> (32 - span.n_leaves));
+        untried &= at_most(simd, &bounds, reduced_of(found.limit(0)));
         while untried != 0 {
-            let place = untried.trailing_zeros() as usize % LEAF;
-            untried &= untried - 1;
-            let Some(&row) = self.rows.get(leaf * LEAF + place) else { break };
-            if found.offer(0, number, hit(totals[place], row)) {
-                untried &= at_most(simd, &totals, reduced_of(found.limit(0)));
+            let at = queue.first(simd, untried);
+            untried ^= 1 << at;
+            if hit(bounds[at], self.first_rows[first + at]) < found.limit(0)
+                && self.search_leaf(simd, first + at, probe, found)
+            {
+                untried &= at_most(simd, &bounds, reduced_of(found.limit(0)));
             }
         }
     }
-}
 
-/// A bit for each value that is at most `limit`.
-#[inline(always)]
-fn at_most<S: Simd>(simd: S, values: &[f64; LEAF], limit: f64) -> u64 {
-    let mut bits = 0;
-    for (at, line) in values.as_chunks::<8>().0.iter().enumerate() {
-        bits |= f64x8::load_array_ref(simd, line).simd_le(limit).to_bitmask() << (8 * at);
+    /// Returns whether the limit has fallen.
+    #[inline(always)]
+    fn search_leaf<S: Simd>(
+        &self,
+        simd: S,
+        leaf: usize,
+        Probe { number, query, norm, scale }: Probe<'_>,
+        found: &mut Found<'_>,
+    ) -> bool {
+        let columns = &self.values[leaf * query.len()..][..query.len()];
+        let rows = &self.rows[leaf * LEAF..];
+        for place in [0, LEAF / 2] {
+            simd::prefetch(rows.as_ptr().wrapping_add(place));
+        }
+        let reduced = totals(
+            simd,
+            norm,
+            query.len(),
+            #[inline(always)]
+            |col, part| load(simd, &columns[col], part) * scale - query[col],
+            |_| false,
+        );
+        let mut near = at_most(simd, &reduced, reduced_of(found.limit(0)));
+        if found.within.is_none() {
+            near = shortlist(simd, &reduced, near, found.k);
+        }
+        let hits =
+            line::places(near).map_while(|place| Some(hit(reduced[place], *rows.get(place)?)));
+        near != 0 && found.offer(simd, 0, number, hits)
     }
-    bits
 }
 
 /// A loaded query and how to measure from it.
@@ -188,11 +222,17 @@ struct Probe<'a> {
 impl<T: Real> Engine for Tree<T> {
     fn search(&self, distance: &Distance, queries: Features<'_>, found: &mut Found<'_>) {
         let mut order = scratch::zeros::<u64>(queries.n_rows());
-        if order.len() > 1 {
+        if order.len() > 1 && self.first_rows.len() > LEAF {
             self.order(distance, queries, &mut order);
+        } else {
+            order.iter_mut().zip(0..).for_each(|(key, number)| *key = number);
         }
         let mut query = scratch::zeros(self.n_cols);
-        for number in order.iter().map(|&number| number as usize) {
+        for (at, number) in order.iter().map(|&number| number as usize).enumerate() {
+            if let Some(&next) = order.get(at + 1) {
+                let next = queries.rows(next as usize..next as usize + 1);
+                with_values!(next, |dense| simd::prefetch(dense.raw_parts().0), |_| ());
+            }
             let scale = distance.load(queries, number, &mut query);
             found.open(0);
             simd::dispatch!(simd::level(), simd => with_norm!(distance.norm, |norm| {

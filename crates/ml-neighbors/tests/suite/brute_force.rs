@@ -132,3 +132,17 @@ fn a_row_is_not_its_own_neighbour_but_its_copy_is() {
     let others = index.nearest_others(1, &Context::new()).unwrap();
     assert!(others.iter().map(|nearest| nearest[0].row).eq([1, 0, 0, 0]));
 }
+
+/// Enough leaves for a tree to be descended, and counts for one vector, a list of them, and a heap.
+#[test]
+fn deep_trees_and_long_lists_agree_with_brute_force() {
+    let mut random = seed::stream(0, 0);
+    for (n_cols, levels) in [(2, 1 << 20), (5, 4), (11, 3)] {
+        let values: Vec<f64> =
+            (0..2530 * n_cols).map(|_| random.random_range(0..levels).into()).collect();
+        let (rows, queries) = values.split_at(2500 * n_cols);
+        for k in [1, 8, 21, 64, 65] {
+            check(&NeighborSearch::new(), rows, queries, n_cols, k);
+        }
+    }
+}
