@@ -1,33 +1,41 @@
 //! How far each row must reach to hold a number of rows, and the knee of those distances.
 
+use ml_core::simd::{self, f64x8, prelude::*};
 use ml_core::{Context, Result, ensure};
-use ml_neighbors::Leaves;
+use ml_neighbors::{Leaves, shortlist};
 use rayon::prelude::*;
 
+use crate::graph::all_pairs::{self, FEW};
 use crate::graph::{LEAF, places};
-
-/// As many distances as stay in registers.
-const FEW: usize = 8;
 
 /// For each position, the reduced distance to its `k`th nearest row, counting itself.
 pub(super) fn k_distances(leaves: &Leaves<'_>, k: usize, context: &Context) -> Result<Vec<f64>> {
     let n_rows = leaves.rows().len();
     ensure!(k <= n_rows, Setting, "min_samples is {k}, but there are only {n_rows} rows; lower it");
-    let (mut all, stage) = (vec![0.0; n_rows], context.stage("rows", n_rows));
+    let stage = context.stage("rows", n_rows);
+    if leaves.is_small() && k <= FEW {
+        stage.advance(n_rows)?;
+        return Ok(all_pairs::k_distances(leaves, k));
+    }
+    let mut all = vec![0.0; n_rows];
     let lists = || vec![Nearest::default(); LEAF];
-    all.par_chunks_mut(LEAF).enumerate().try_for_each_init(lists, |lists, (leaf, out)| {
-        lists.iter_mut().for_each(Nearest::clear);
-        leaves.walk(leaf, [f64::INFINITY; LEAF], &|_| true, &mut |met, limits| {
-            for place in places(met.finders) {
-                let found = places(met.found[place]).map(|at| met.reduced[place][at]);
-                if let Some(kth) = lists[place].extend(k, found) {
-                    limits[place] = kth.next_down();
-                }
-            }
-        });
-        out.iter_mut().zip(lists).for_each(|(out, list)| *out = list.kth(k));
-        stage.advance(out.len())
-    })?;
+    all.par_chunks_mut(LEAF).with_min_len(leaves.per_task()).enumerate().try_for_each_init(
+        lists,
+        |lists, (leaf, out)| {
+            lists.iter_mut().for_each(Nearest::clear);
+            leaves.walk(leaf, [f64::INFINITY; LEAF], &|_| true, &mut |met, limits| {
+                simd::dispatch!(simd::level(), simd => for place in places(met.finders) {
+                    let reduced = &met.reduced[place];
+                    let found = places(shortlist(simd, reduced, met.found[place], k));
+                    if let Some(kth) = lists[place].extend(simd, k, found.map(|at| reduced[at])) {
+                        limits[place] = kth.next_down();
+                    }
+                });
+            });
+            out.iter_mut().zip(lists).for_each(|(out, list)| *out = list.kth(k));
+            stage.advance(out.len())
+        },
+    )?;
     Ok(all)
 }
 
@@ -46,21 +54,22 @@ impl Nearest {
 
     /// Returns the `k`th least so far, when that is worth finding.
     #[inline(always)]
-    fn extend(&mut self, k: usize, found: impl Iterator<Item = f64>) -> Option<f64> {
+    fn extend<S: Simd>(
+        &mut self,
+        simd: S,
+        k: usize,
+        found: impl Iterator<Item = f64>,
+    ) -> Option<f64> {
         if k > FEW {
             self.many.extend(found);
             return (self.many.len() > k + k / 4).then(|| self.kth(k));
         }
-        let mut few = self.few;
-        for mut carried in found {
+        let mut few = f64x8::load_array(simd, self.few);
+        for new in found {
             // An insertion without a branch to mispredict.
-            for kept in &mut few {
-                let lesser = if carried < *kept { carried } else { *kept };
-                carried = if carried > *kept { carried } else { *kept };
-                *kept = lesser;
-            }
+            few = few.min(few.shift_elements_right::<1>(0.0).max(new));
         }
-        self.few = few;
+        self.few = few.to_array();
         Some(self.few[k - 1])
     }
 

@@ -60,10 +60,13 @@ pub(super) fn spread(
     let stage = context.stage("searches", (2 + WINDOWS.len()) * n_leaves);
     let spread = Spread { leaves, limit: leaves.reduced(eps), stage };
     let mut masks = vec![Masks::default(); n_leaves];
-    masks.par_iter_mut().enumerate().try_for_each(|(leaf, masks)| {
-        *masks = spread.count(leaf, min_samples);
-        spread.stage.advance(1)
-    })?;
+    masks.par_iter_mut().with_min_len(leaves.per_task()).enumerate().try_for_each(
+        |(leaf, masks)| {
+            *masks = spread.count(leaf, min_samples);
+            spread.stage.advance(1)
+        },
+    )?;
+    let each_leaf = || (0..n_leaves).into_par_iter().with_min_len(leaves.per_task());
     let sets = Sets::new(rows.len());
     let runs = |mark: &dyn Fn(usize, u32) -> u32| {
         Runs::new(masks.iter().enumerate().map(|(leaf, masks)| {
@@ -75,7 +78,7 @@ pub(super) fn spread(
     let root = |leaf, group| sets.root(leader(leaf, group));
     for window in WINDOWS {
         let runs = runs(&root);
-        (0..n_leaves).into_par_iter().try_for_each(|leaf| {
+        each_leaf().try_for_each(|leaf| {
             spread.link(leaf, window, &masks, &runs, &sets);
             spread.stage.advance(1)
         })?;
@@ -92,7 +95,7 @@ pub(super) fn spread(
     let core = labels.iter().map(|&label| label >= 0).collect();
     let label = |leaf, group| labels[rows[leader(leaf, group) as usize] as usize] as u32;
     let runs = runs(&label);
-    let borders = (0..n_leaves).into_par_iter().map(|leaf| {
+    let borders = each_leaf().map(|leaf| {
         spread.stage.advance(1)?;
         Ok(spread.attach(leaf, &masks, &runs, label))
     });

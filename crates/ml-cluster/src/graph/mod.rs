@@ -1,12 +1,14 @@
 //! What the hierarchies and the density methods share: rows in the leaves of ml-neighbors' tree,
 //! sets of them, and their spanning tree.
 
+pub(crate) mod all_pairs;
 mod sets;
 mod spanning;
 
 use std::sync::OnceLock;
 
 use ml_core::{Result, bail, ensure};
+pub(crate) use ml_neighbors::places;
 use ml_neighbors::{Leaves, Metric, NeighborSearch};
 pub(crate) use sets::{Runs, Sets};
 pub(crate) use spanning::{nearest_others, spanning_tree};
@@ -82,15 +84,6 @@ macro_rules! describes_its_rows {
     };
 }
 pub(crate) use describes_its_rows;
-
-/// The places of the set bits, lowest first.
-pub(crate) fn places(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (bits != 0).then_some(bits.trailing_zeros() as usize % LEAF);
-        bits &= bits.wrapping_sub(1);
-        place
-    })
-}
 
 /// Numbers groups from 0 in the order of their first rows, in place. Groups are below `n_groups`,
 /// and -1 stays. Returns how many there are.

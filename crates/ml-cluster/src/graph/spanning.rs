@@ -7,11 +7,11 @@
 use std::collections::LinkedList;
 use std::hint::select_unpredictable;
 
-use ml_core::{Context, Result, simd};
-use ml_neighbors::Leaves;
+use ml_core::{Context, Result, Stage, simd};
+use ml_neighbors::{Leaves, shortlist};
 use rayon::prelude::*;
 
-use super::{Edge, LEAF, Runs, Sets, places};
+use super::{Edge, LEAF, Runs, Sets, all_pairs, places};
 
 const KEPT: usize = 4;
 const NOBODY: u32 = u32::MAX;
@@ -92,15 +92,22 @@ impl<'a> Round<'a> {
         self.leaves.walk(leaf, limits, &wanted, &mut |met, limits| {
             let start = met.leaf * LEAF;
             let parts = &self.parts[self.leaves.positions(met.leaf)];
-            simd::dispatch!(level, _ => for place in places(met.finders) {
+            let mut floors = [0.0; LEAF];
+            if let Some(cores) = self.cores.get(self.leaves.positions(met.leaf)) {
+                floors[..cores.len()].copy_from_slice(cores);
+            }
+            simd::dispatch!(level, simd => for place in places(met.finders) {
                 let (part, mut outside) = (self.parts[first + place], 0);
                 for (at, &other) in parts.iter().enumerate() {
                     outside |= u32::from(other != part) << at;
                 }
                 let (mut outlook, core) = (outlooks[place], self.core(first + place));
-                for at in places(met.found[place] & outside) {
-                    let floor = core.to_bits().max(self.core(start + at).to_bits());
-                    outlook.offer(met.reduced[place][at].to_bits().max(floor), (start + at) as u32);
+                let mut lengths = met.reduced[place];
+                for (length, floor) in lengths.iter_mut().zip(&floors) {
+                    *length = f64::from_bits(length.to_bits().max(floor.to_bits()).max(core.to_bits()));
+                }
+                for at in places(shortlist(simd, &lengths, met.found[place] & outside, N)) {
+                    outlook.offer(lengths[at].to_bits(), (start + at) as u32);
                 }
                 outlooks[place] = outlook;
                 let horizon = outlook.horizon();
@@ -136,11 +143,31 @@ pub(crate) fn spanning_tree(
     cores: &[f64],
     context: &Context,
 ) -> Result<Vec<Edge>> {
+    let stage = context.stage("merges", leaves.rows().len() - 1);
+    let mut edges = if leaves.is_small() {
+        stage.advance(leaves.rows().len() - 1)?;
+        all_pairs::prim(leaves, cores)
+    } else {
+        boruvka(leaves, cores, context, &stage)?
+    };
+    for Edge { ends, height } in &mut edges {
+        (*ends, *height) = (ends.map(|end| leaves.rows()[end as usize]), leaves.distance(*height));
+    }
+    edges.par_sort_unstable_by_key(|edge| (edge.height.to_bits(), edge.ends));
+    Ok(edges)
+}
+
+/// The tree's edges between positions, with reduced lengths.
+fn boruvka(
+    leaves: &Leaves<'_>,
+    cores: &[f64],
+    context: &Context,
+    stage: &Stage<'_>,
+) -> Result<Vec<Edge>> {
     let n_rows = leaves.rows().len();
     let core = |position| Outlook::<KEPT>::empty(cores.get(position).copied().unwrap_or(0.0));
     let mut outlooks: Vec<_> = (0..n_rows).map(core).collect();
-    let (sets, stage) = (Sets::new(n_rows), context.stage("merges", n_rows - 1));
-    let mut edges = Vec::with_capacity(n_rows - 1);
+    let (sets, mut edges) = (Sets::new(n_rows), Vec::with_capacity(n_rows - 1));
     while edges.len() + 1 < n_rows {
         let round = Round::new(leaves, cores, (0..n_rows as u32).map(|at| sets.root(at)).collect());
         let mut best = vec![Edge { ends: [0, 0], height: f64::INFINITY }; n_rows];
@@ -167,10 +194,6 @@ pub(crate) fn spanning_tree(
         );
         stage.advance(edges.len() - before)?;
     }
-    for Edge { ends, height } in &mut edges {
-        (*ends, *height) = (ends.map(|end| leaves.rows()[end as usize]), leaves.distance(*height));
-    }
-    edges.par_sort_unstable_by_key(|edge| (edge.height.to_bits(), edge.ends));
     Ok(edges)
 }
 
@@ -188,9 +211,11 @@ pub(crate) fn nearest_others(leaves: &Leaves<'_>, context: &Context) -> Result<V
     let n_rows = leaves.rows().len();
     let round = Round::new(leaves, &[], (0..n_rows as u32).collect());
     let mut outlooks = vec![Outlook::<1>::empty(0.0); n_rows];
-    outlooks.par_chunks_mut(LEAF).enumerate().try_for_each(|(leaf, outlooks)| {
-        round.search(leaf, outlooks, |_| f64::INFINITY);
-        context.check()
-    })?;
+    outlooks.par_chunks_mut(LEAF).with_min_len(leaves.per_task()).enumerate().try_for_each(
+        |(leaf, outlooks)| {
+            round.search(leaf, outlooks, |_| f64::INFINITY);
+            context.check()
+        },
+    )?;
     Ok(outlooks.into_iter().map(|found| (found.lengths[0], found.ends[0] as usize)).collect())
 }

@@ -5,14 +5,13 @@
 
 use ml_core::simd::{self, f64x8, prelude::*};
 use ml_core::{Context, Features, Result, math};
+use ml_neighbors::Line;
 
 use super::merging::{Slots, merge_all};
 use crate::graph::{Edge, LEAF, places};
 
 /// Columns between two tests of whether a block can still hold anything nearer.
 const STRETCH: usize = 32;
-
-type Line = [f64; LEAF];
 
 struct Centroids {
     ward: bool,

@@ -35,10 +35,12 @@ pub(super) fn merge_all(
     };
     // Filled in place, since a parallel filter would hold it twice.
     let mut first = vec![Reverse((0, GONE, 0, 0)); rows.len()];
-    first.par_iter_mut().enumerate().with_max_len(256).try_for_each(|(slot, entry)| {
-        *entry = look(slots, slot, 0).unwrap_or(*entry);
-        context.check()
-    })?;
+    first.par_iter_mut().enumerate().with_min_len(256).with_max_len(256).try_for_each(
+        |(slot, entry)| {
+            *entry = look(slots, slot, 0).unwrap_or(*entry);
+            context.check()
+        },
+    )?;
     first.retain(|Reverse((_, slot, ..))| *slot != GONE);
     let mut waiting = BinaryHeap::from(first);
     let stage = context.stage("merges", rows.len() - 1);

@@ -46,6 +46,7 @@ impl Triangle {
         let mut rows: Vec<_> = (0..groups.len()).filter_map(|n| rest.split_off_mut(..n)).collect();
         let stage = context.stage("rows", groups.len());
         let batches = rows.par_chunks_mut(BATCH).zip(groups.par_chunks(BATCH)).with_max_len(64);
+        let batches = batches.with_min_len((leaves.per_task() - 1) * LEAF / BATCH);
         batches.try_for_each_init(Vec::new, |measured, (rows, batch)| {
             let mut from = batch.as_flattened().to_vec();
             from.dedup();
