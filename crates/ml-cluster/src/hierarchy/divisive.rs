@@ -1,15 +1,17 @@
-//! Divisive clustering: every cluster is split in two, a generation at a time, down to single rows.
+//! Divisive clustering: every cluster is split in two, down to single rows.
 
-use ml_core::{Accepts, Context, Estimator, Features, Result, ensure, math, seed, settings};
+use ml_core::{Accepts, Context, Estimator, Features, Result, ensure, settings};
 use ml_neighbors::{Leaves, Metric};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::model::Cut;
 use super::pairs::Triangle;
-use super::{Dendrogram, HierarchyModel, diana};
-use crate::KMeans;
+use super::{Dendrogram, HierarchyModel, bisect, diana};
 use crate::graph::{self, Edge, search};
+
+/// A cluster of up to this many rows is divided to the end by one task, while it is in the cache.
+const FEW: usize = 512;
 
 /// How a cluster is split.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,24 +91,28 @@ impl Divisive {
         self.cut().check(rows.len())?;
         let (mut edges, stage) = (Vec::new(), context.stage("splits", rows.len() - 1));
         let mut generation = vec![(Vec::from_iter(0..rows.len()), f64::INFINITY)];
-        while !generation.is_empty() {
-            let parents = generation.into_par_iter().filter(|(members, _)| members.len() > 1);
-            let splits = parents.map(|(members, ceiling)| {
+        // Gives the edges that it makes, and the parts that are left for the next generation.
+        let descend = |cluster: (Vec<usize>, f64)| {
+            let (mut edges, mut waiting, to_the_end) =
+                (Vec::new(), Vec::new(), cluster.0.len() <= FEW);
+            waiting.push(cluster);
+            while let Some((members, ceiling)) = waiting.pop_if(|_| to_the_end || edges.is_empty())
+            {
                 let Split { height, sides } = split(&members)?;
-                // Copies have no sides, and are halved to keep the tree shallow.
-                let alike = sides.iter().all(|&side| side == sides[0]);
-                let mut parts = [Vec::new(), Vec::new()];
-                for (at, &member) in members.iter().enumerate() {
-                    parts[if alike { at % 2 } else { usize::from(sides[at]) }].push(member);
-                }
-                stage.advance(1)?;
-                Ok((parts, height.min(ceiling)))
-            });
-            let splits = splits.collect::<Result<Vec<_>>>()?;
-            generation = Vec::with_capacity(2 * splits.len());
-            for (parts, height) in splits {
+                let (height, parts) = (height.min(ceiling), parts(&members, &sides));
                 edges.push(Edge { ends: [rows[parts[0][0]], rows[parts[1][0]]], height });
-                generation.extend(parts.map(|part| (part, height)));
+                waiting.extend(
+                    parts.into_iter().filter(|part| part.len() > 1).map(|part| (part, height)),
+                );
+                stage.advance(1)?;
+            }
+            Ok((edges, waiting))
+        };
+        while edges.len() + 1 < rows.len() {
+            let parents = std::mem::take(&mut generation).into_par_iter();
+            for (made, parts) in parents.map(descend).collect::<Result<Vec<_>>>()? {
+                edges.extend(made);
+                generation.extend(parts);
             }
         }
         // A part comes before its whole, even at the same height.
@@ -114,33 +120,17 @@ impl Divisive {
         edges.sort_by_key(|edge| edge.height.to_bits());
         self.cut().apply(Dendrogram::from_edges(&edges)?, n_features, (self.metric, self.p))
     }
+}
 
-    fn bisect(&self, x: Features<'_>, members: &[usize], context: &Context) -> Result<Split> {
-        // From the first member and in units of their spread, any cluster is as easy as another.
-        let (len, n_cols) = (members.len(), x.n_cols());
-        let mut values = Vec::with_capacity(len * n_cols);
-        for &row in members {
-            x.for_each_in_row(row, |col, value| values.push(value - x.get(members[0], col)));
-        }
-        let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
-        ensure!(largest.is_finite(), Numerical, "the distances overflow; rescale the data");
-        let unit = math::power_of_two_below(largest);
-        values.iter_mut().for_each(|value| *value /= unit);
-        let squares = (0..n_cols).map(|col| {
-            let column = || values[col..].iter().step_by(n_cols);
-            let mean = column().sum::<f64>() / len as f64;
-            column().map(|value| (value - mean).powi(2)).sum::<f64>()
-        });
-        let height = (2.0 * squares.sum::<f64>()).sqrt() * unit;
-        if len == 2 || largest == 0.0 {
-            return Ok(Split { height, sides: vec![false; len] });
-        }
-        let seed = seed::derive(self.seed, (len as u64) << 32 | members[0] as u64);
-        let halves = KMeans::new().n_clusters(2).n_init(self.n_init).seed(seed);
-        let model =
-            halves.learn(Features::row_major(&values, len, n_cols)?, &(), &context.quiet())?;
-        Ok(Split { height, sides: model.labels().iter().map(|&label| label == 1).collect() })
+/// The members on each side. Copies have no sides, and are halved to keep the tree shallow.
+fn parts(members: &[usize], sides: &[bool]) -> [Vec<usize>; 2] {
+    let second = sides.iter().filter(|&&side| side).count();
+    let alike = second == 0 || second == sides.len();
+    let mut parts = [sides.len() - second, second].map(Vec::with_capacity);
+    for (at, &member) in members.iter().enumerate() {
+        parts[if alike { at % 2 } else { usize::from(sides[at]) }].push(member);
     }
+    parts
 }
 
 impl Estimator for Divisive {
@@ -172,6 +162,6 @@ impl Estimator for Divisive {
             return self.learn_on(&leaves, x.n_cols(), context);
         }
         let rows = Vec::from_iter(0..x.n_rows() as u32);
-        self.divide(&rows, x.n_cols(), &|members| self.bisect(x, members, context), context)
+        self.divide(&rows, x.n_cols(), &|members| bisect::split(self, x, members, context), context)
     }
 }

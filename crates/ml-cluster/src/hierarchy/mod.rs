@@ -1,6 +1,7 @@
 //! Hierarchies of clusters, built from the rows up or from the whole down.
 
 mod agglomerative;
+mod bisect;
 mod centroids;
 mod cophenetic;
 mod dendrogram;

@@ -1,6 +1,8 @@
 //! Each fast path against a few obvious lines.
 
-use ml_cluster::{Agglomerative, Dbscan, Dendrogram, Hdbscan, Linkage, Metric, PointKind};
+use ml_cluster::{
+    Agglomerative, Dbscan, Dendrogram, Divisive, Hdbscan, Linkage, Metric, PointKind,
+};
 use ml_core::{Context, DMatrix};
 use ml_neighbors::NeighborSearch;
 use proptest::prelude::*;
@@ -199,4 +201,52 @@ fn wide_rows_are_sifted_without_loss() {
     assert_eq!(dbscan(&wide, 16.0), dbscan(&narrow, 4.0));
     let hdbscan = |x| Hdbscan::new().fit(x).unwrap().dendrogram().heights().to_vec();
     assert!(hdbscan(&wide).iter().zip(hdbscan(&narrow)).all(|(&wide, own)| wide == 4.0 * own));
+}
+
+/// Too many rows for all their pairs to be measured, so the tree is searched.
+#[test]
+fn a_searched_spanning_tree_has_the_least_lengths() {
+    for (n_cols, tied, k) in [(2, false, 1), (2, false, 5), (4, true, 5), (3, false, 12)] {
+        let n = 1300;
+        let (x, d) = Case { shape: (3, n, n_cols, tied), metric: Metric::Euclidean, p: 2.0 }.data();
+        let cores: Vec<f64> = (0..n).map(|row| reach(&d, row, k)).collect();
+        let mut outside: Vec<_> = (1..n).map(|row| (f64::INFINITY, row)).collect();
+        let (mut newest, mut lengths) = (0, Vec::new());
+        while !outside.is_empty() {
+            for (length, row) in &mut outside {
+                *length = length.min(d[(*row, newest)].max(cores[*row]).max(cores[newest]));
+            }
+            outside.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let (length, row) = outside.pop().unwrap();
+            newest = row;
+            lengths.push(length);
+        }
+        lengths.sort_by(f64::total_cmp);
+        assert_eq!(Hdbscan::new().min_samples(k).fit(&x).unwrap().dendrogram().heights(), lengths);
+    }
+}
+
+#[test]
+fn a_bisection_leaves_each_row_with_its_nearer_mean() {
+    for (n_cols, tied) in [(1, false), (3, true), (10, false)] {
+        let x = rows(4, 900, n_cols, tied);
+        let mean = |rows: &[usize]| x.select_rows(rows).row_mean();
+        let mut members: Vec<Vec<usize>> = (0..900).map(|row| vec![row]).collect();
+        for merge in Divisive::new().fit(&x).unwrap().dendrogram().merges() {
+            let (left, right) = (&members[merge.left], &members[merge.right]);
+            for (side, own, other) in
+                [(left, mean(left), mean(right)), (right, mean(right), mean(left))]
+            {
+                let is_nearer = |&row: &usize| {
+                    (x.row(row) - &own).norm() <= (x.row(row) - &other).norm() + 1e-9
+                };
+                assert!(side.iter().all(is_nearer), "{merge:?}");
+            }
+            let both = [&left[..], right].concat();
+            let centre = mean(&both);
+            let squares: f64 = both.iter().map(|&row| (x.row(row) - &centre).norm_squared()).sum();
+            assert!((merge.height - (2.0 * squares).sqrt()).abs() < 1e-9, "{merge:?}");
+            members.push(both);
+        }
+    }
 }
