@@ -12,6 +12,7 @@ mod sums;
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Mutex, PoisonError};
 
 pub(crate) use centres::{Centres, sparse_norm};
 pub use elbow::{Elbow, ElbowPoint};
@@ -91,20 +92,23 @@ impl KMeans {
             return in_pool(&|| run(0, context));
         }
         let stage = context.stage("starts", n_starts);
-        let counted = |start| {
-            let run = run(start, &context.quiet())?;
-            stage.advance(1).map(|()| run)
-        };
         // Large starts fill the threads by themselves, and side by side would multiply the memory.
-        let n_groups = if x.n_stored() > 1 << 18 { 1 } else { rayon::current_num_threads() };
-        let per_group = n_starts.div_ceil(n_groups);
+        let per_task = if x.n_stored() > 1 << 18 { n_starts } else { 1 };
+        let best = Mutex::new(None::<(usize, Result<Run>)>);
+        let try_start = |start: usize| {
+            let run = run(start, &context.quiet()).and_then(|run| stage.advance(1).map(|()| run));
+            let mut best = best.lock().unwrap_or_else(PoisonError::into_inner);
+            if best.as_ref().is_none_or(|best| rank(start, &run) < rank(best.0, &best.1)) {
+                *best = Some((start, run));
+            }
+        };
+        let has_failed = || best.lock().is_ok_and(|best| matches!(*best, Some((_, Err(_)))));
         in_pool(&|| {
-            let mut bests = Vec::from_iter((0..n_starts.div_ceil(per_group)).map(|_| None));
-            blocks::share(&mut bests, 1, &|group, best| {
-                let starts = (group * per_group..n_starts).take(per_group);
-                best[0] = Some(best_of(starts.map(counted)));
+            blocks::share(&mut vec![(); n_starts], per_task, &|first, starts| {
+                (first..first + starts.len()).take_while(|_| !has_failed()).for_each(try_start);
             });
-            best_of(bests.into_iter().flatten())
+            let best = best.lock().unwrap_or_else(PoisonError::into_inner).take();
+            best.expect("there is a start").1
         })
     }
 
@@ -178,12 +182,9 @@ impl Estimator for KMeans {
     }
 }
 
-/// The first run of least inertia, or the first error.
-fn best_of(mut runs: impl Iterator<Item = Result<Run>>) -> Result<Run> {
-    let first = runs.next().expect("there is a start")?;
-    runs.try_fold(first, |best, run| {
-        run.map(|run| if run.inertia < best.inertia { run } else { best })
-    })
+/// An error comes first, then the least inertia, and of equals the first start.
+fn rank(start: usize, run: &Result<Run>) -> (Option<f64>, usize) {
+    (run.as_ref().ok().map(|run| run.inertia), start)
 }
 
 /// A copy of the rows that have weight, stored one after another, unless `x` is that already.

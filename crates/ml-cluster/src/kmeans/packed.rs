@@ -98,6 +98,40 @@ impl<V> Best<V> {
     }
 }
 
+/// Shows `N` vectors of rows each line of a tile, whose first is the centre `start`. Several vectors
+/// hide each other's latency. Returns the number of rows.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+fn see_centres<S: Simd, T: Lanes, const N: usize>(
+    simd: S,
+    tile: &[T],
+    stride: usize,
+    start: usize,
+    [first, second, place]: [&mut [T]; 3],
+) -> usize {
+    let (lanes, mut bests) = (<T::Vector<S>>::LEN, [Best::<T::Vector<S>>::new(simd); N]);
+    let span = |at: usize| at * lanes..(at + 1) * lanes;
+    for at in 0..N {
+        bests[at].first = <T::Vector<S>>::from_slice(simd, &first[span(at)]);
+        bests[at].second = <T::Vector<S>>::from_slice(simd, &second[span(at)]);
+        bests[at].place = <T::Vector<S>>::from_slice(simd, &place[span(at)]);
+    }
+    let mut centre = <T::Vector<S>>::splat(simd, T::from_f64(start as f64));
+    for squares in tile.chunks(stride) {
+        let squares = &squares[..N * lanes];
+        for at in 0..N {
+            bests[at].see(<T::Vector<S>>::from_slice(simd, &squares[span(at)]), centre);
+        }
+        centre += T::from_f64(1.0);
+    }
+    for at in 0..N {
+        bests[at].first.store_slice(&mut first[span(at)]);
+        bests[at].second.store_slice(&mut second[span(at)]);
+        bests[at].place.store_slice(&mut place[span(at)]);
+    }
+    N * lanes
+}
+
 /// Centres in the precision of the rows.
 pub(super) struct Packed<T> {
     pub(super) n_cols: usize,
@@ -165,26 +199,16 @@ impl<T: Lanes> Packed<T> {
         let (stride, lanes) = (rows.stride(), <T::Vector<S>>::LEN);
         let (mut first, mut place) = ([T::from_f64(f64::INFINITY); RUN], [T::ZERO; RUN]);
         let mut second = first;
-        let one = <T::Vector<S>>::splat(simd, T::from_f64(1.0));
         for (part, centres) in self.values.chunks(CENTRES_AT_ONCE * self.n_cols).enumerate() {
             let tile = &mut tile[..centres.len() / self.n_cols * stride];
             tile::fill(Pairing::SquaredGap, centres, rows, tile);
-            for lane in (0..stride).step_by(lanes) {
-                let span = lane..lane + lanes;
-                let mut best = Best {
-                    first: <T::Vector<S>>::from_slice(simd, &first[span.clone()]),
-                    second: <T::Vector<S>>::from_slice(simd, &second[span.clone()]),
-                    place: <T::Vector<S>>::from_slice(simd, &place[span.clone()]),
+            let (start, mut lane) = (part * CENTRES_AT_ONCE, 0);
+            while lane < stride {
+                let known = [&mut first[lane..], &mut second[lane..], &mut place[lane..]];
+                lane += match stride - lane >= 4 * lanes {
+                    true => see_centres::<S, T, 4>(simd, &tile[lane..], stride, start, known),
+                    false => see_centres::<S, T, 1>(simd, &tile[lane..], stride, start, known),
                 };
-                let start = T::from_f64((part * CENTRES_AT_ONCE) as f64);
-                let mut centre = <T::Vector<S>>::splat(simd, start);
-                for squares in tile.chunks_exact(stride) {
-                    best.see(<T::Vector<S>>::from_slice(simd, &squares[span.clone()]), centre);
-                    centre += one;
-                }
-                best.first.store_slice(&mut first[span.clone()]);
-                best.second.store_slice(&mut second[span.clone()]);
-                best.place.store_slice(&mut place[span]);
             }
         }
         let slack = self.slack;

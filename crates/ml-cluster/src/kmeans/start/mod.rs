@@ -1,12 +1,14 @@
 //! The centres that a run starts from.
 
+mod measure;
 mod merge;
 mod plus_plus;
 mod sample;
 
 use ml_core::rand::RngExt;
 use ml_core::seed::Random;
-use ml_core::{Context, Features, Result};
+use ml_core::simd::{self, f64x8, prelude::*};
+use ml_core::{Context, Features, Result, scratch};
 use serde::{Deserialize, Serialize};
 
 use super::centres::Centres;
@@ -70,24 +72,35 @@ fn random_rows(x: Features<'_>, k: usize, random: &mut Random) -> Vec<usize> {
     rows
 }
 
-/// Draws `count` rising places in proportion to `masses`, one from each equal share of their total.
-/// Fewer if the total is not a positive number.
-fn draw(masses: &[f64], count: usize, random: &mut Random) -> Vec<usize> {
+/// Draws `count` rising numbers below `total`, one from each equal share of it. None if the total is
+/// not a positive number.
+fn targets(total: f64, count: usize, random: &mut Random) -> impl Iterator<Item = f64> {
+    let share = total / count as f64;
+    let count = if share > 0.0 && share.is_finite() { count } else { 0 };
+    (0..count).map(move |at| (at as f64 + random.random::<f64>()) * share)
+}
+
+/// Calls `found` with the place at which the running sum of `masses` passes each target, if it does.
+fn locate(masses: &[f64], targets: impl Iterator<Item = f64>, mut found: impl FnMut(usize)) {
     // Whole runs are skipped by their sums, which do not wait on each other.
-    const RUN: usize = 32;
-    let sums: Vec<f64> = masses.chunks(RUN).map(|run| run.iter().sum()).collect();
-    let share = sums.iter().sum::<f64>() / count as f64;
-    let (mut places, mut run, mut before) = (Vec::with_capacity(count), 0, 0.0);
-    for at in (0..count).filter(|_| share > 0.0 && share.is_finite()) {
-        let target = (at as f64 + random.random::<f64>()) * share;
-        while run + 1 < sums.len() && before + sums[run] <= target {
-            (before, run) = (before + sums[run], run + 1);
+    const RUN: usize = 16;
+    let runs = masses.as_chunks::<RUN>().0;
+    let befores = &mut *scratch::zeros::<f64>(runs.len() + 1);
+    simd::dispatch!(simd::level(), simd => {
+        let mut total = 0.0;
+        for (before, run) in befores[1..].iter_mut().zip(runs) {
+            total += (f64x8::from_slice(simd, &run[..8]) + f64x8::from_slice(simd, &run[8..])).reduce_sum();
+            *before = total;
         }
-        let mut reached = before;
-        places.extend((run * RUN..masses.len()).find(|&place| {
-            reached += masses[place];
-            reached > target
-        }));
+    });
+    for target in targets {
+        let run = befores.partition_point(|&before| before <= target) - 1;
+        // Counting has no branch to mispredict.
+        let (mut reached, mut place) = (befores[run], run * RUN);
+        for mass in &masses[run * RUN..masses.len().min((run + 1) * RUN)] {
+            reached += mass;
+            place += usize::from(reached <= target);
+        }
+        (place..masses.len()).filter(|&place| masses[place] > 0.0).take(1).for_each(&mut found);
     }
-    places
 }

@@ -1,20 +1,100 @@
 //! Greedy k-means++: each seed is the best of a few rows drawn by squared distance from the seeds
-//! so far. Dense rows are packed once, so that a round is one tile.
+//! so far. A round is one pass over the rows: a block learns of a new seed only when it is next used.
 
+use std::ops::Range;
+
+use ml_core::scratch::{self, Scratch};
 use ml_core::seed::Random;
-use ml_core::tile::{self, Lanes, Pairing, Panels};
-use ml_core::{Context, Dense, Features, Result, scratch, simd, with_values};
-use rayon::prelude::*;
+use ml_core::simd::{self, f64x8, prelude::*};
+use ml_core::tile::Lanes;
+use ml_core::{Context, Features, Real, Result, blocks, math, with_values};
 
-use super::{draw, random_rows};
-use crate::kmeans::centres::Centres;
+use super::measure::{Measure, OnDense, PER_TASK};
+use super::{locate, random_rows, targets};
 
 /// The rows tried for each seed: as many as the tile holds in registers.
 const TRIALS: usize = 6;
 
-/// For some candidate rows, writes the squared distance from each to every row, block by block:
-/// a block holds its rows' distances to the first candidate, then to the second, and so on.
-type Measure<'a> = Box<dyn Fn(&[usize], &mut [f64]) + 'a>;
+/// Eight rows.
+#[derive(Clone, Copy)]
+struct Eight {
+    /// Zero past the last row.
+    weights: [f64; 8],
+    /// Each row's nearest seed.
+    labels: [f64; 8],
+}
+
+/// Some rows, and how they stand to the candidates of a round.
+struct Block<T> {
+    rows: Range<usize>,
+    eights: Vec<Eight>,
+    /// Each row's weight times its squared distance to the nearest seed.
+    masses: Vec<[f64; 8]>,
+    /// How many seeds the masses and labels know of.
+    n_seeds: usize,
+    /// For each candidate, a line of its squared distances to the rows.
+    squares: Scratch<T>,
+    /// For each candidate, the mass that the rows would be left with.
+    left: [f64; TRIALS],
+}
+
+impl<T: Lanes> Block<T> {
+    fn new(x: Features<'_>, rows: Range<usize>) -> Self {
+        let weight = |row| if row < rows.end { x.weight(row) } else { 0.0 };
+        let eight = |first| Eight {
+            weights: std::array::from_fn(|at| weight(first + at)),
+            labels: [0.0; 8],
+        };
+        let eights = rows.clone().step_by(8).map(eight).collect();
+        let squares = scratch::zeros(TRIALS * rows.len().next_multiple_of(T::LINE));
+        let mut masses = vec![[0.0; 8]; rows.len().div_ceil(8)];
+        masses.as_flattened_mut()[..rows.len()].fill(f64::INFINITY);
+        Self { rows, eights, masses, n_seeds: 0, squares, left: [0.0; TRIALS] }
+    }
+
+    /// Finds what each candidate would leave of the masses.
+    #[inline(always)]
+    fn try_all<S: Simd>(&mut self, simd: S) {
+        let (squares, mut sums) =
+            (self.squares.as_chunks::<8>().0, [f64x8::splat(simd, 0.0); TRIALS]);
+        let stride = squares.len() / TRIALS;
+        for (at, (eight, masses)) in self.eights.iter().zip(&self.masses).enumerate() {
+            let masses = f64x8::load_array_ref(simd, masses);
+            for (candidate, sum) in sums.iter_mut().enumerate() {
+                let offers = eight.offers(simd, &squares[candidate * stride + at]);
+                *sum += offers.simd_lt(masses).select(offers, masses);
+            }
+        }
+        self.left.iter_mut().zip(&sums).for_each(|(left, sum)| *left = sum.reduce_sum());
+    }
+
+    /// Gives the last of `n_seeds`, which was this `candidate`, the rows to which it is nearest.
+    fn adopt(&mut self, candidate: usize, n_seeds: usize) {
+        if std::mem::replace(&mut self.n_seeds, n_seeds) == n_seeds {
+            return;
+        }
+        let squares = self.squares.as_chunks::<8>().0;
+        let line = &squares[candidate * (squares.len() / TRIALS)..];
+        simd::dispatch!(simd::level(), simd => {
+            let seed = f64x8::splat(simd, (n_seeds - 1) as f64);
+            for ((eight, masses), squares) in self.eights.iter_mut().zip(&mut self.masses).zip(line) {
+                let offers = eight.offers(simd, squares);
+                let before = f64x8::load_array_ref(simd, masses);
+                let is_nearer = offers.simd_lt(before);
+                eight.labels = is_nearer.select(seed, f64x8::load_array(simd, eight.labels)).to_array();
+                *masses = is_nearer.select(offers, before).to_array();
+            }
+        });
+    }
+}
+
+impl Eight {
+    /// The masses that the rows would have at these squared distances.
+    #[inline(always)]
+    fn offers<S: Simd, T: Real>(&self, simd: S, squares: &[T; 8]) -> f64x8<S> {
+        f64x8::from_fn(simd, |at| squares[at].to_f64()) * f64x8::load_array_ref(simd, &self.weights)
+    }
+}
 
 /// Up to `count` rows of `x` as seeds, fewer if no other row is left, and each row's nearest seed.
 pub(super) fn seeds(
@@ -24,89 +104,65 @@ pub(super) fn seeds(
     context: &Context,
 ) -> Result<(Vec<usize>, Vec<i32>)> {
     let n_rows = x.n_rows();
-    let block =
-        ((1 << 17) * n_rows / x.n_stored().max(1)).next_multiple_of(64).clamp(64, n_rows.max(64));
-    let measure = with_values!(x, |dense| on_dense(dense, block), |_| on_sparse(x, block));
-    let weights: Vec<f64> = (0..n_rows).map(|row| x.weight(row)).collect();
-    // Each row's weight times its squared distance to the nearest seed.
-    let mut masses = vec![f64::INFINITY; n_rows];
-    let (mut seeds, mut labels) = (Vec::new(), vec![0; n_rows]);
-    let mut squares = vec![0.0; n_rows * TRIALS];
-    let mut candidates = random_rows(x, 1, random);
+    let block = ((1 << 14) * n_rows / x.n_stored().max(1)).next_multiple_of(64).clamp(64, 2048);
+    with_values!(
+        x,
+        |dense| choose(x, count, block, &OnDense::new(dense, block), random, context),
+        |_| choose(x, count, block, &x, random, context)
+    )
+}
+
+fn choose<M: Measure>(
+    x: Features<'_>,
+    count: usize,
+    block_rows: usize,
+    measure: &M,
+    random: &mut Random,
+    context: &Context,
+) -> Result<(Vec<usize>, Vec<i32>)> {
+    let n_rows = x.n_rows();
+    let block = |start: usize| Block::new(x, start..n_rows.min(start + block_rows));
+    let mut blocks: Vec<Block<M::Square>> = (0..n_rows).step_by(block_rows).map(block).collect();
+    let (mut seeds, mut candidates) = (Vec::with_capacity(count), random_rows(x, 1, random));
+    let (mut best, mut marks) = (0, Vec::with_capacity(TRIALS));
     while seeds.len() < count && !candidates.is_empty() {
         context.check()?;
-        let (n_tried, seed) = (candidates.len(), seeds.len() as i32);
-        let squares = &mut squares[..n_rows * n_tried];
-        measure(&candidates, squares);
-        let blocks = || squares.chunks(block * n_tried).zip(weights.chunks(block));
-        let best = simd::dispatch!(simd::level(), _ => {
-            let mut gains = [0.0; TRIALS];
-            for ((squares, weights), masses) in blocks().zip(masses.chunks(block)) {
-                for (gain, squares) in gains.iter_mut().zip(squares.chunks(weights.len())) {
-                    *gain -= mass_left(squares, weights, masses);
-                }
+        let (n_tried, tried) = (candidates.len(), measure.load(&candidates));
+        blocks::share(&mut blocks, PER_TASK, &|first, blocks| {
+            for (block, number) in blocks.iter_mut().zip(first..) {
+                block.adopt(best, seeds.len());
+                let len = block.squares.len() / TRIALS * n_tried;
+                measure.write(&tried, number, block.rows.clone(), &mut block.squares[..len]);
+                simd::dispatch!(simd::level(), simd => block.try_all(simd));
             }
-            let best = ml_core::math::argmax(&gains[..n_tried]);
-            let outputs = masses.chunks_mut(block).zip(labels.chunks_mut(block));
-            for ((squares, weights), (masses, labels)) in blocks().zip(outputs) {
-                let offers = squares[best * weights.len()..].iter().zip(weights);
-                for ((square, weight), (mass, label)) in offers.zip(masses.iter_mut().zip(labels)) {
-                    let is_nearer = square * weight < *mass;
-                    *label = if is_nearer { seed } else { *label };
-                    *mass = if is_nearer { square * weight } else { *mass };
-                }
-            }
-            best
         });
+        let mut gains = [0.0; TRIALS];
+        for block in &blocks {
+            gains.iter_mut().zip(block.left).for_each(|(gain, left)| *gain -= left);
+        }
+        best = math::argmax(&gains[..n_tried]);
         seeds.push(candidates[best]);
-        candidates = draw(&masses, TRIALS, random);
-    }
-    Ok((seeds, labels))
-}
-
-/// The total mass if a candidate at these `squares` became a seed.
-#[inline(always)]
-fn mass_left(squares: &[f64], weights: &[f64], masses: &[f64]) -> f64 {
-    let lesser = |a: f64, b: f64| if a < b { a } else { b };
-    let (squares, weights, masses) =
-        (squares.as_chunks::<16>(), weights.as_chunks::<16>(), masses.as_chunks::<16>());
-    let mut sums = [0.0; 16];
-    for ((squares, weights), masses) in squares.0.iter().zip(weights.0).zip(masses.0) {
-        for lane in 0..16 {
-            sums[lane] += lesser(squares[lane] * weights[lane], masses[lane]);
+        candidates.clear();
+        marks.clear();
+        marks.extend(targets(-gains[best], TRIALS, random));
+        let (mut rest, mut before) = (&marks[..], 0.0);
+        for block in &mut blocks {
+            let (after, first) = (before + block.left[best], block.rows.start);
+            let own;
+            (own, rest) = rest.split_at(rest.partition_point(|&mark| mark < after));
+            if !own.is_empty() {
+                block.adopt(best, seeds.len());
+                let own = own.iter().map(|mark| mark - before);
+                locate(block.masses.as_flattened(), own, |place| candidates.push(first + place));
+            }
+            before = after;
         }
     }
-    let rest = squares.1.iter().zip(weights.1).zip(masses.1);
-    sums.iter().sum::<f64>() + rest.map(|((s, w), &mass)| lesser(s * w, mass)).sum::<f64>()
-}
-
-fn on_dense<T: Lanes>(x: Dense<'_, T>, block: usize) -> Measure<'_> {
-    let (rows, n_cols) = (x.as_row_major().expect("no gaps"), x.n_cols());
-    let packed: Vec<_> =
-        rows.par_chunks(block * n_cols).map(|rows| Panels::pack(rows, n_cols)).collect();
-    Box::new(move |candidates, out| {
-        let left: Vec<&[T]> =
-            candidates.iter().map(|row| &rows[row * n_cols..][..n_cols]).collect();
-        let left = left.concat();
-        out.par_chunks_mut(block * candidates.len()).zip(&packed).for_each(|(out, panels)| {
-            let mut tile = scratch::zeros(candidates.len() * panels.stride());
-            tile::fill(Pairing::SquaredGap, &left, panels, &mut tile);
-            simd::dispatch!(simd::level(), _ => {
-                for (out, squares) in out.chunks_mut(panels.n_rows()).zip(tile.chunks(panels.stride())) {
-                    out.iter_mut().zip(squares).for_each(|(out, square)| *out = square.to_f64());
-                }
-            });
-        });
-    })
-}
-
-fn on_sparse(x: Features<'_>, block: usize) -> Measure<'_> {
-    Box::new(move |candidates, out| {
-        let (centres, n_tried) = (Centres::at(x, candidates), candidates.len());
-        out.par_chunks_mut(block * n_tried).enumerate().for_each(|(at, out)| {
-            let (len, mut by_row) = (out.len() / n_tried, scratch::zeros(out.len()));
-            centres.write_squares(x.rows(at * block..at * block + len), &mut by_row);
-            Dense::from_rows(&by_row, len, n_tried).transpose().copy_to(out);
-        });
-    })
+    let mut labels = Vec::with_capacity(n_rows.next_multiple_of(8));
+    for block in &mut blocks {
+        block.adopt(best, seeds.len());
+        labels.extend(block.eights.iter().flat_map(|eight| eight.labels).map(|label| label as i32));
+    }
+    labels.truncate(n_rows);
+    Ok((seeds, labels))
 }

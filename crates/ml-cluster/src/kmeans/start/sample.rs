@@ -7,7 +7,7 @@
 use ml_core::seed::Random;
 use ml_core::{Context, FeatureMatrix, Features, Result};
 
-use super::{plus_plus, random_rows};
+use super::{locate, plus_plus, random_rows, targets};
 use crate::kmeans::centres::Centres;
 
 /// A sample that stands for `x` in finding `k` centres, or `None` if `x` is small enough as it is.
@@ -32,10 +32,13 @@ pub(super) fn draw(
         (weight, inertia) = (weight + x.weight(row), inertia + x.weight(row) * square);
     }
     let mean = inertia / weight;
+    let mut total = 0.0;
     for (row, mass) in masses.iter_mut().enumerate() {
         *mass = x.weight(row) * if mean.is_normal() { 1.0 + *mass / mean } else { 1.0 };
+        total += *mass;
     }
-    let rows = super::draw(&masses, size, random);
+    let mut rows = Vec::with_capacity(size);
+    locate(&masses, targets(total, size, random), |row| rows.push(row));
     let weights = rows.iter().map(|&row| x.weight(row) / masses[row]).collect();
     Ok((!rows.is_empty()).then(|| x.select_rows(&rows).with_optional_weights(Some(weights))))
 }
