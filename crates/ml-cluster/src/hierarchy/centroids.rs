@@ -77,10 +77,13 @@ impl Centroids {
 
     /// Turns squared distances into the squared heights of merges with clusters of these shares.
     #[inline(always)]
-    fn weigh(&self, mut squares: Line, own: f64, shares: &Line) -> Line {
+    fn weigh<S: Simd>(&self, simd: S, mut squares: Line, own: f64, shares: &Line) -> Line {
         if self.ward {
-            for at in 0..LEAF {
-                squares[at] = 2.0 * squares[at] / (own + shares[at]);
+            for (part, shares) in
+                squares.as_chunks_mut::<8>().0.iter_mut().zip(shares.as_chunks().0)
+            {
+                let doubled = f64x8::load_array_ref(simd, part) * 2.0;
+                *part = (doubled / (f64x8::load_array_ref(simd, shares) + own)).to_array();
             }
         }
         squares
@@ -105,7 +108,7 @@ impl Centroids {
                     bounds[at] += gap * gap;
                 }
             }
-            let bounds = self.weigh(bounds, share, &self.largest_shares[group]);
+            let bounds = self.weigh(simd, bounds, share, &self.largest_shares[group]);
             let mut untried = u32::MAX >> ((group + 1) * LEAF).saturating_sub(n_blocks);
             untried &= !(u32::from(group == home / LEAF) << (home % LEAF));
             untried &= below(simd, &bounds, best.0);
@@ -138,7 +141,7 @@ impl Centroids {
                     squares[at] += gap * gap;
                 }
             }
-            heights = self.weigh(squares, share, &self.shares[block]);
+            heights = self.weigh(simd, squares, share, &self.shares[block]);
             nearer = below(simd, &heights, best.0) & allowed;
             if nearer == 0 {
                 return;
