@@ -104,21 +104,21 @@ impl<T: Real> Tree<T> {
     #[inline(always)]
     fn search_one<S: Simd>(&self, simd: S, probe: Probe<'_>, found: &mut Found<'_>) {
         // One for each level of a tree of 2³¹ rows.
-        let mut waiting = [(Span::default(), 0.0); 32];
+        let (mut waiting, mut to_planes) = ([Span::default(); 32], [0.0; 32]);
         let (mut span, mut n_waiting) = (self.root(), 0);
         loop {
             while span.n_leaves > LEAF as u32 {
                 let side = self.side(span, probe.query, probe.scale);
-                waiting[n_waiting % 32] = (span.child(side <= 0.0), probe.norm.term(side));
+                waiting[n_waiting % 32] = span.child(side <= 0.0);
+                to_planes[n_waiting % 32] = probe.norm.term(side);
                 (span, n_waiting) = (span.child(side > 0.0), n_waiting + 1);
             }
             self.search_leaves(simd, span, probe, found);
             let limit = found.limit(0);
             loop {
                 let Some(top) = n_waiting.checked_sub(1) else { return };
-                let to_plane;
-                ((span, to_plane), n_waiting) = (waiting[top % 32], top);
-                if to_plane <= reduced_of(limit) && self.best_case(span, probe) < limit {
+                (span, n_waiting) = (waiting[top % 32], top);
+                if to_planes[top % 32] <= reduced_of(limit) && self.best_case(span, probe) < limit {
                     break;
                 }
             }
@@ -243,7 +243,8 @@ impl<T: Real> Engine for Tree<T> {
     }
 
     fn block_rows(&self) -> usize {
-        1 << 16
+        // Enough for queries to share the leaves that they bring into the cache.
+        self.first_rows.len().clamp(1 << 16, 1 << 19)
     }
 
     fn rows(&self) -> Rows<'_> {
