@@ -1,11 +1,10 @@
 //! The best split of each column.
 //!
-//! Missing values and categories come down to giving the rows other keys, and running the same search
-//! on those.
+//! Missing values come down to giving the rows other keys, and running the same search on those.
 
 use std::hint::select_unpredictable;
 
-use super::categories::{self, Categories};
+use super::categories::{self, Categories, CodeSet};
 use super::codes::{MISSING, Span, Strips};
 use super::node::Sample;
 use super::search::{Cut, Query, Search};
@@ -16,8 +15,8 @@ use super::{Grower, Thresholds};
 pub(super) enum Plan {
     /// Those up to the cut. `missing_right` is `None` if the node has no missing value.
     UpTo { cut: Cut, missing_right: Option<bool> },
-    /// These, in rising order, with the split's full score. [`MISSING`] is never among them.
-    Listed(Vec<u32>, f64),
+    /// These, with the split's full score. [`MISSING`] is never among them.
+    Listed(CodeSet, f64),
 }
 
 pub(super) struct BestSplitter<'a> {
@@ -26,6 +25,8 @@ pub(super) struct BestSplitter<'a> {
     search: Search,
     keys: Vec<u32>,
     categories: Categories,
+    /// [`categories::luck_a_category`] of the loaded node, once a column has needed it.
+    luck: Option<f64>,
 }
 
 impl<'a> Splitter<'a> for BestSplitter<'a> {
@@ -35,7 +36,7 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
         let (strips, keys, categories) = Default::default();
         let search =
             Search::new(grower.limits.min_samples_leaf, grower.thresholds == Thresholds::Grid);
-        Self { grower, strips, search, keys, categories }
+        Self { grower, strips, search, keys, categories, luck: None }
     }
 
     fn batch_size(&self) -> usize {
@@ -45,6 +46,7 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
 
     #[inline]
     fn load(&mut self, features: &[usize], ask: Ask<'_>) {
+        self.luck = None;
         self.strips.gather(&self.grower.codes, features, ask.node, ask.samples);
     }
 
@@ -59,19 +61,18 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
         let mut best = Offer::Nothing;
         let mut to_beat = to_beat;
         if self.grower.is_categorical[feature] {
-            self.categories.count(&query);
-            let discounts = self.grower.limits.discounts_luck;
-            let luck =
-                if discounts { categories::luck(&query, self.categories.len()) } else { 0.0 };
+            self.categories.count(&query, search.min_samples_leaf);
+            let mut luck = 0.0;
+            if self.grower.limits.discounts_luck && self.categories.len() > 2 {
+                let of_node = || categories::luck_a_category(ask.node, keys.len());
+                luck = *self.luck.get_or_insert_with(of_node) * (self.categories.len() - 2) as f64;
+            }
             to_beat += luck;
             for channel in categories::leading_channels(ask.node, self.categories.len()) {
-                let ordered = Query { to_beat, ..self.categories.order(&query, channel, spare) };
-                if let Some(cut) = search.best_cut(&ordered) {
-                    best = Offer::Split(
-                        cut.score - luck,
-                        Plan::Listed(self.categories.listed(cut.key), cut.score),
-                    );
-                    to_beat = cut.score;
+                let query = Query { to_beat, ..query };
+                if let Some((score, listed)) = self.categories.best_split(&query, channel, search) {
+                    best = Offer::Split(score - luck, Plan::Listed(listed, score));
+                    to_beat = score;
                 }
             }
         } else if span.low == MISSING {
@@ -126,11 +127,9 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
                 });
                 (n_left, DraftTest::Between { rows: [below as u32, above as u32], missing_right })
             }
-            Plan::Listed(mut listed, _) => {
-                let n_left =
-                    partition(samples, codes, spare, |code, _| listed.binary_search(code).is_ok());
-                listed.iter_mut().for_each(|code| *code -= 1);
-                (n_left, DraftTest::OneOf(listed.into()))
+            Plan::Listed(listed, _) => {
+                let n_left = partition(samples, codes, spare, |&code, _| listed.contains(code));
+                (n_left, DraftTest::OneOf(listed.iter().map(|code| code - 1).collect()))
             }
         }
     }

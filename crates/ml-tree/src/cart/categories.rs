@@ -3,39 +3,103 @@
 //! That finds the best subset for regression and for two classes (Fisher). With more classes, a few
 //! orders are tried.
 
+use ml_core::simd::prelude::*;
+use ml_core::simd::{self, dispatch, u64x8};
+
 use super::codes::{MISSING, Span};
-use super::node::Node;
-use super::search::Query;
+use super::node::{Impurity, Node};
+use super::search::{Query, Search};
+use crate::rank::ordered_bits;
 
 /// With more than two classes, categories are ordered by the share of each of this many heaviest.
 const MAX_ORDERS: usize = 4;
+/// Rows take turns among this many sums, so that those of one category need not wait for each other.
+const TURNS: usize = 4;
+/// Up to this many categories, comparing all pairs beats sorting.
+const FEW: usize = 32;
+/// The low bits of a sort key, which hold a category's place.
+const PLACE: u64 = u16::MAX as u64;
 
+/// The categories of one column in one node. The rows are read once, and all else is done on sums.
 #[derive(Default)]
 pub(super) struct Categories {
-    by_code: Vec<Category>,
-    /// The codes in the node. No other has any weight in `by_code`.
+    /// The codes in the node, rising.
     present: Vec<u32>,
+    /// For each channel in turn, the sum of each of those.
+    sums: Vec<f64>,
+    weights: Vec<f64>,
+    /// Their numbers of rows, where a leaf needs more than one.
+    counts: Vec<f64>,
+    /// Their places, by rising mean.
+    order: Vec<u64>,
+    /// All zeros between uses.
+    by_code: Vec<[f64; TURNS]>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Category {
-    weight: f64,
-    mean: f64,
-    key: u32,
+/// Some codes: a bit for each below 64, and the others in rising order.
+#[derive(Default)]
+pub(super) struct CodeSet {
+    low: u64,
+    high: Vec<u32>,
+}
+
+impl CodeSet {
+    #[inline(always)]
+    pub(super) fn contains(&self, code: u32) -> bool {
+        if self.high.is_empty() {
+            return (code < 64) & (self.low >> (code % 64) & 1 == 1);
+        }
+        if code < 64 { self.low >> code & 1 == 1 } else { self.high.binary_search(&code).is_ok() }
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = u32> {
+        bits_of(self.low).chain(self.high.iter().copied())
+    }
+}
+
+#[inline(always)]
+fn bits_of(mut mask: u64) -> impl Iterator<Item = u32> {
+    (0..mask.count_ones()).map(move |_| {
+        let lowest = mask.trailing_zeros();
+        mask &= mask - 1;
+        lowest
+    })
 }
 
 impl Categories {
-    /// Finds the categories among the keys of `query`, and weighs them.
-    pub(super) fn count(&mut self, query: &Query<'_>) {
-        let Self { by_code, present } = self;
-        present.drain(..).for_each(|code| by_code[code as usize].weight = 0.0);
-        by_code.resize(by_code.len().max(query.span.high as usize + 1), Category::default());
-        for (&code, weight) in query.keys.iter().zip(&query.node.amounts) {
-            let category = &mut by_code[code as usize];
-            if category.weight == 0.0 {
-                present.push(code);
+    /// Finds the categories among the keys of `query`, and sums each channel for each of them.
+    pub(super) fn count(&mut self, query: &Query<'_>, min_samples_leaf: usize) {
+        let Query { node, keys, span, .. } = *query;
+        let Self { present, sums, weights, counts, by_code, .. } = self;
+        by_code.resize(by_code.len().max(span.high as usize + 1), [0.0; TURNS]);
+        present.clear();
+        if span.high < 64 {
+            present.extend(bits_of(keys.iter().fold(0, |mask, code| mask | 1 << code)));
+        } else {
+            let is_new =
+                |&code: &u32| std::mem::replace(&mut by_code[code as usize][0], 1.0) == 0.0;
+            present.extend(keys.iter().copied().filter(is_new));
+            present.sort_unstable();
+            present.iter().for_each(|&code| by_code[code as usize][0] = 0.0);
+        }
+        sums.clear();
+        for channel in &node.channels {
+            let (codes, amounts) = node.run(channel, keys);
+            add_up(by_code, codes, amounts);
+            take(by_code, present, sums);
+        }
+        weights.clear();
+        weights.extend_from_slice(&sums[..present.len()]);
+        if node.scoring.impurity != Impurity::Variance {
+            for class in 1..node.channels.len() {
+                let sums = &sums[class * present.len()..];
+                weights.iter_mut().zip(sums).for_each(|(weight, sum)| *weight += sum);
             }
-            category.weight += weight;
+        }
+        counts.clear();
+        if min_samples_leaf > 1 {
+            keys.iter().for_each(|&code| by_code[code as usize][0] += 1.0);
+            take(by_code, present, counts);
         }
     }
 
@@ -43,53 +107,110 @@ impl Categories {
         self.present.len()
     }
 
-    /// Sorts the categories by the mean of a channel, and makes their places the keys.
-    pub(super) fn order<'a>(
+    /// The best split of the categories in the order of a channel's means, if it beats the query's.
+    pub(super) fn best_split(
         &mut self,
-        query: &Query<'a>,
+        query: &Query<'_>,
         channel: usize,
-        keys: &'a mut Vec<u32>,
-    ) -> Query<'a> {
-        let Self { by_code, present } = self;
-        present.iter().for_each(|&code| by_code[code as usize].mean = 0.0);
-        let (codes, amounts) = query.node.run(&query.node.channels[channel], query.keys);
-        codes.iter().zip(amounts).for_each(|(&code, amount)| by_code[code as usize].mean += amount);
-        for &code in present.iter() {
-            let category = &mut by_code[code as usize];
-            category.mean /= category.weight;
+        search: &mut Search,
+    ) -> Option<(f64, CodeSet)> {
+        let means = self.sums[channel * self.len()..].iter().zip(&self.weights);
+        let key = |((sum, weight), place)| ordered_bits(sum / weight) & !PLACE | place;
+        self.order.clear();
+        self.order.extend(means.map(|(&sum, &weight)| (sum, weight)).zip(0u64..).map(key));
+        sort_places(&mut self.order);
+        let allowed = self.allowed_cuts(search.min_samples_leaf)?;
+        let cut = search.in_groups(query, &self.sums, &self.order, allowed)?;
+        Some((cut.score, self.listed(cut.key)))
+    }
+
+    /// The cuts that leave `least` rows on each side.
+    fn allowed_cuts(&self, least: usize) -> Option<Span> {
+        let (mut low, mut high) = (0, self.len() - 1);
+        if least > 1 {
+            let too_few = |rows: &mut f64, &place: &u64| {
+                *rows += self.counts[place as usize];
+                (*rows < least as f64).then_some(())
+            };
+            low = self.order.iter().scan(0.0, too_few).count();
+            high -= self.order.iter().rev().scan(0.0, too_few).count();
         }
-        let mean = |code: u32| by_code[code as usize].mean;
-        present.sort_unstable_by(|&a, &b| mean(a).total_cmp(&mean(b)).then(a.cmp(&b)));
-        (0..).zip(present.iter()).for_each(|(key, &code)| by_code[code as usize].key = key);
-        keys.clear();
-        keys.extend(query.keys.iter().map(|&code| by_code[code as usize].key));
-        Query { keys, span: Span { low: 0, high: present.len() as u32 - 1 }, ..*query }
+        (low < high).then(|| Span { low: low as u32, high: high as u32 - 1 })
     }
 
     /// The codes on one side of a cut. Unlisted categories go with missing values, so it is the side
     /// without those, or else the lighter.
-    pub(super) fn listed(&self, last_left: u32) -> Vec<u32> {
-        let (first, second) = self.present.split_at(last_left as usize + 1);
-        let pull = |side: &[u32]| {
-            let weight: f64 = side.iter().map(|&code| self.by_code[code as usize].weight).sum();
-            (side.contains(&MISSING), weight)
+    fn listed(&self, last_left: u32) -> CodeSet {
+        let (first, second) = self.order.split_at(last_left as usize + 1);
+        let pull = |side: &[u64]| {
+            let weight: f64 = side.iter().map(|&place| self.weights[place as usize]).sum();
+            (self.present[0] == MISSING && side.contains(&0), weight)
         };
-        let mut listed = if pull(first) <= pull(second) { first } else { second }.to_vec();
-        listed.sort_unstable();
+        let mut listed = CodeSet::default();
+        for &place in if pull(first) <= pull(second) { first } else { second } {
+            match self.present[place as usize] {
+                code @ ..64 => listed.low |= 1 << code,
+                code => listed.high.push(code),
+            }
+        }
+        listed.high.sort_unstable();
         listed
     }
 }
 
-/// About what the best split of `n_categories` scores by chance alone, beyond what two would. Unless
-/// this is taken off, a column of many categories wins most nodes with noise.
-pub(super) fn luck(query: &Query<'_>, n_categories: usize) -> f64 {
-    let Node { scoring, channels, amounts, .. } = query.node;
-    let weights = amounts[..query.keys.len()].iter().map(|weight| weight * scoring.scale);
-    let (sum, squares) = weights.fold((0.0, 0.0), |(sum, squares), w| (sum + w, squares + w * w));
+#[inline(always)]
+fn add_up(by_code: &mut [[f64; TURNS]], codes: &[u32], amounts: &[f64]) {
+    for (turn, (&code, amount)) in codes.iter().zip(amounts).enumerate() {
+        by_code[code as usize][turn % TURNS] += amount;
+    }
+}
+
+/// Moves the sums of the `present` codes to the end of `out`.
+#[inline(always)]
+fn take(by_code: &mut [[f64; TURNS]], present: &[u32], out: &mut Vec<f64>) {
+    out.extend(
+        present
+            .iter()
+            .map(|&code| std::mem::take(&mut by_code[code as usize]).into_iter().sum::<f64>()),
+    );
+}
+
+/// Sorts distinct keys, and leaves only their places.
+fn sort_places(keys: &mut [u64]) {
+    if keys.len() > FEW {
+        keys.sort_unstable();
+        return keys.iter_mut().for_each(|key| *key &= PLACE);
+    }
+    let (mut padded, mut ranks) = ([0; FEW], [0; FEW]);
+    padded[..keys.len()].copy_from_slice(keys);
+    dispatch!(simd::level(), simd => {
+        let (zero, one) = (u64x8::splat(simd, 0), u64x8::splat(simd, 1));
+        for start in (0..keys.len()).step_by(8) {
+            let (own, mut below) = (u64x8::from_slice(simd, &padded[start..start + 8]), zero);
+            for &key in &*keys {
+                below += own.simd_gt(key).select(one, zero);
+            }
+            below.store_slice(&mut ranks[start..start + 8]);
+        }
+    });
+    (0..keys.len()).for_each(|place| keys[ranks[place] as usize] = place as u64);
+}
+
+/// About what each category beyond two adds to the best split's score by chance alone. Unless this is
+/// taken off, a column of many categories wins most nodes with noise.
+pub(super) fn luck_a_category(node: &Node, n_rows: usize) -> f64 {
+    let Node { scoring, channels, amounts, .. } = node;
+    let square = |weight: &f64| (weight * scoring.scale).powi(2);
+    let (groups, rest) = amounts[..n_rows].as_chunks::<TURNS>();
+    let add = |sums: [f64; TURNS], group: &[f64; TURNS]| {
+        std::array::from_fn(|turn| sums[turn] + square(&group[turn]))
+    };
+    let sums = groups.iter().fold([0.0; TURNS], add);
+    let squares: f64 = sums.into_iter().chain(rest.iter().map(square)).sum();
     // Each category's mean explains one row's worth of the impurity, and a split at the median of
     // those means keeps 2/π of that.
-    let one_row = (scoring.perfect - scoring.baseline) * squares / (sum * sum);
-    std::f64::consts::FRAC_2_PI * one_row * (n_categories - 2) as f64 / (channels.len() - 1) as f64
+    let one_row = (scoring.perfect - scoring.baseline) * squares / scoring.weight.powi(2);
+    std::f64::consts::FRAC_2_PI * one_row / (channels.len() - 1) as f64
 }
 
 /// The channels by whose means to order `n_categories`.

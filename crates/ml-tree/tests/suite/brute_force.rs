@@ -124,6 +124,23 @@ proptest! {
 }
 
 #[test]
+fn a_stump_on_many_categories_is_the_best_cut_of_their_means() {
+    for (n_values, min_leaf) in [(7, 900), (20, 1), (50, 1400), (700, 1), (700, 1450)] {
+        let case = Case { min_leaf, ..Case::new(1, 3000, n_values, 4, true) };
+        let mut sums = vec![[0.0; 2]; n_values as usize];
+        for ((row, &y), weight) in case.x.iter().zip(&case.y).zip(&case.weights) {
+            sums[row[0] as usize][0] += weight;
+            sums[row[0] as usize][1] += weight * f64::from(y);
+        }
+        let mean = |row: &[f64; 1]| [sums[row[0] as usize][1] / sums[row[0] as usize][0]];
+        let x = case.x.iter().map(mean).collect();
+        let reached = case.reached(None);
+        let lowest = Case { x, categorical: false, ..case }.lowest(None);
+        assert!((reached - lowest).abs() < 1e-8, "{n_values}: {reached}, not {lowest}");
+    }
+}
+
+#[test]
 fn a_forest_s_grid_lands_exactly_on_a_step() {
     let x: Vec<[f64; 1]> = (0..100_000).map(|row| [f64::from(row)]).collect();
     let y: Vec<f64> = x.iter().map(|row| f64::from(row[0] > 61_803.0)).collect();

@@ -58,6 +58,31 @@ impl Search {
         Some(Cut { score, key: span.low + (cut << shift), step })
     }
 
+    /// The best cut of groups of rows that stand in `order`, given the `sums` of each channel in turn.
+    pub(in crate::cart) fn in_groups(
+        &mut self,
+        query: &Query<'_>,
+        sums: &[f64],
+        order: &[u64],
+        allowed: Span,
+    ) -> Option<Cut> {
+        self.start_planes(query.node);
+        let (mut best, mut query) = (None, *query);
+        for (start, groups) in (0..=allowed.high).step_by(MAX_BINS).zip(order.chunks(MAX_BINS)) {
+            let planes = &mut self.bins.as_chunks_mut::<PLANE>().0[..query.node.channels.len()];
+            for (channel, plane) in planes.iter_mut().enumerate() {
+                let sums = &sums[channel * order.len()..];
+                plane.iter_mut().zip(groups).for_each(|(bin, &group)| *bin = sums[group as usize]);
+            }
+            let (first, last) = (allowed.low.saturating_sub(start), allowed.high - start);
+            if let Some((score, cut)) = self.score_bins(&query, groups.len(), first, last) {
+                best = Some(Cut { score, key: start + cut, step: 1 });
+                query.to_beat = score;
+            }
+        }
+        best
+    }
+
     pub(super) fn start_planes(&mut self, node: &Node) {
         let n_channels = node.channels.len();
         if self.carries.len() < n_channels {

@@ -51,7 +51,7 @@ pub(super) struct Query<'a> {
 /// The buffers of one thread.
 pub(super) struct Search {
     level: Level,
-    min_samples_leaf: usize,
+    pub(super) min_samples_leaf: usize,
     /// Whether a large node may be searched on a grid.
     allows_grid: bool,
     /// A plane of bins for each channel. All zeros between searches.
