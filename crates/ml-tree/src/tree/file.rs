@@ -1,6 +1,6 @@
 //! A tree as it is saved: one flat array for each property of the splits.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Branch, Child, Test, Tree};
 
@@ -22,10 +22,10 @@ pub(super) struct TreeFile {
     values: Vec<f64>,
 }
 
-impl From<Tree> for TreeFile {
-    fn from(tree: Tree) -> Self {
-        let mut file = Self::default();
-        for branch in (0..tree.splits.len()).map(|index| tree.branch(index)) {
+impl Serialize for Tree {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut file = TreeFile::default();
+        for branch in (0..self.splits.len()).map(|index| self.branch(index)) {
             file.feature.push(branch.feature);
             file.children.extend(branch.children.map(|child| child.0));
             file.weights.extend(branch.weights);
@@ -40,7 +40,7 @@ impl From<Tree> for TreeFile {
                 }
             }
         }
-        Self { width: tree.width, values: tree.values, ..file }
+        TreeFile { width: self.width, values: self.values.clone(), ..file }.serialize(serializer)
     }
 }
 

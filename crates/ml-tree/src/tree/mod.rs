@@ -73,12 +73,13 @@ enum Kind {
 }
 
 /// All that a walk through numeric `f32` rows reads of a split: four to a cache line.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C, align(16))]
 struct Split {
     /// The column, plus [`Self::MISSING_RIGHT`] where that applies.
     column: u32,
     /// The largest `f32` that is at most the threshold, which parts `f32` values as the threshold does.
+    /// NaN in a test of categories.
     narrow: f32,
     children: [Child; 2],
 }
@@ -92,6 +93,12 @@ impl Split {
     }
 }
 
+impl PartialEq for Split {
+    fn eq(&self, other: &Self) -> bool {
+        bytemuck::bytes_of(self) == bytemuck::bytes_of(other)
+    }
+}
+
 // SAFETY: four 32-bit numbers without padding, of which any bits are valid.
 unsafe impl bytemuck::Zeroable for Split {}
 // SAFETY: as above.
@@ -99,8 +106,8 @@ unsafe impl bytemuck::Pod for Split {}
 
 /// A binary tree in flat arrays. Children come after their parents, so every walk ends, and leaves
 /// point into `values`, where equal ones may share a row.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(into = "file::TreeFile", try_from = "file::TreeFile")]
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[serde(try_from = "file::TreeFile")]
 pub(crate) struct Tree {
     splits: Vec<Split>,
     kinds: Vec<Kind>,
@@ -114,6 +121,8 @@ pub(crate) struct Tree {
     /// One more than the highest column that is tested.
     n_columns: usize,
     has_categories: bool,
+    /// Whether nine steps in ten lead left, to the very next split, as in a tree grown on words.
+    is_ladder: bool,
 }
 
 /// One split of a tree, unpacked.
@@ -146,10 +155,15 @@ impl Tree {
             width,
             n_columns: 0,
             has_categories: false,
+            is_ladder: false,
         };
         let mut n_parents = vec![0u32; n_splits + 1];
         let mut sound = tree.values.len() == n_leaves * width;
+        let (mut steps, mut straight) = (0.0, 0.0);
         for (index, branch) in branches.enumerate() {
+            steps += branch.weights[0] + branch.weights[1];
+            straight +=
+                branch.weights[0] * f64::from(branch.children[0] == Child::split(index + 1));
             sound &= n_parents[index] == u32::from(index > 0);
             for child in branch.children {
                 let (split, leaf) = (child.0 as usize, child.leaf_row());
@@ -158,11 +172,12 @@ impl Tree {
             }
             tree.push(branch)?;
         }
+        tree.is_ladder = straight > 0.9 * steps;
         sound.then_some(tree)
     }
 
     fn push(&mut self, Branch { feature, test, children, weights }: Branch) -> Option<()> {
-        let mut narrow = 0.0;
+        let mut narrow = f32::NAN;
         let (kind, operand) = match test {
             Test::AtMost { threshold, missing_right } => {
                 narrow = threshold as f32;

@@ -1,15 +1,15 @@
-//! Walks through trees without categories, in two alternating passes.
+//! Walks through trees in two alternating passes.
 //!
 //! The first only fetches, for each walk, its split and the cell that it tests, so that nothing waits
 //! and many loads overlap. The second takes the step for a vector of walks at a time, and drops those
 //! that have reached a leaf. New walks take their places.
 
 use ml_core::simd::prelude::*;
-use ml_core::simd::{self, dispatch, f32x16, f64x8, mask32x16, u32x16};
+use ml_core::simd::{self, dispatch, f32x16, f64x8, mask32x16, u32x16, u64x8};
 use ml_core::{Precision, Real, bytemuck};
 
-use super::Split;
-use super::walk::{Cells, Walks};
+use super::walk::{Cells, TWO_TO_52, Walks};
+use super::{Kind, Split};
 
 const LANES: usize = 16;
 /// Enough walks to keep the processor busy, and few enough that their rows stay in its nearest cache.
@@ -19,7 +19,7 @@ const AT_ONCE: usize = 128;
 #[repr(align(64))]
 struct Stream {
     splits: [Split; AT_ONCE],
-    /// In `f64`, each cell and threshold; in `f32`, only the cells, since a split holds its threshold.
+    /// With `f64` or categories, each cell and operand; else only the cells, as a split holds the rest.
     wide: [[f64; AT_ONCE]; 2],
     narrow: [f32; AT_ONCE],
     /// Each walk's number, and the split that it has reached.
@@ -39,7 +39,9 @@ pub(super) unsafe fn find_leaves<'t, C: Cells>(
     mut pending: impl Iterator<Item = usize>,
     leaves: &mut [i32],
 ) {
-    let is_wide = C::Value::PRECISION == Precision::F64;
+    let has_categories = walks.trees().iter().any(|tree| tree.has_categories);
+    let has_lists = has_categories && walks.trees().iter().any(|tree| !tree.lists.is_empty());
+    let is_wide = C::Value::PRECISION == Precision::F64 || has_categories;
     let (splits, wide, narrow) =
         ([bytemuck::Zeroable::zeroed(); AT_ONCE], [[0.0; AT_ONCE]; 2], [0.0; AT_ONCE]);
     let [active, ended] = [[[0; AT_ONCE + LANES]; 2]; 2];
@@ -69,7 +71,16 @@ pub(super) unsafe fn find_leaves<'t, C: Cells>(
                 }
             }
         }
-        let n_ended = stream.step(len, is_wide);
+        for at in 0..if has_lists { len } else { 0 } {
+            let tree = walks.tree_and_row(stream.active[0][at] as usize).0;
+            let index = stream.active[1][at] as usize;
+            // A search settles it, and the step sees category 0 and a mask that says the same.
+            if tree.kinds[index] == Kind::List {
+                let is_listed = !tree.goes_right(index, stream.wide[0][at]);
+                (stream.wide[0][at], stream.wide[1][at]) = (0.0, f64::from_bits(is_listed.into()));
+            }
+        }
+        let n_ended = stream.step(len, is_wide, has_categories);
         for (&walk, &leaf) in stream.ended[0][..n_ended].iter().zip(&stream.ended[1]) {
             leaves[walk as usize] = leaf as i32;
         }
@@ -79,7 +90,7 @@ pub(super) unsafe fn find_leaves<'t, C: Cells>(
 
 impl Stream {
     /// Moves `len` walks to their children, and returns how many of them have ended.
-    fn step(&mut self, len: usize, is_wide: bool) -> usize {
+    fn step(&mut self, len: usize, is_wide: bool, has_categories: bool) -> usize {
         let (mut n_kept, mut n_ended) = (0, 0);
         dispatch!(simd::level(), simd => {
             for at in (0..len.min(AT_ONCE)).step_by(LANES) {
@@ -91,7 +102,11 @@ impl Stream {
                         (values.simd_gt(f32x16::from_bits(threshold)), values.is_nan())
                     }
                 };
-                let next = (is_above | (is_missing & feature.simd_ge(Split::MISSING_RIGHT))).select(right, left);
+                let mut next = (is_above | (is_missing & feature.simd_ge(Split::MISSING_RIGHT))).select(right, left);
+                if has_categories {
+                    let by_category = self.are_listed(simd, at).select(left, right);
+                    next = f32x16::from_bits(threshold).is_nan().select(by_category, next);
+                }
                 let walks = u32x16::from_slice(simd, &self.active[0][at..at + LANES]);
                 let is_real = u32x16::from_fn(simd, |lane| lane as u32).simd_lt((len - at) as u32);
                 let is_leaf = next.simd_gt(i32::MAX as u32);
@@ -113,6 +128,23 @@ impl Stream {
             missing |= values.is_nan().to_bitmask() << half;
         }
         (mask32x16::from_bitmask(simd, above), mask32x16::from_bitmask(simd, missing))
+    }
+
+    /// Which cells are categories with a bit in their operands.
+    #[inline(always)]
+    fn are_listed<S: Simd>(&self, simd: S, at: usize) -> mask32x16<S> {
+        let mut listed = 0;
+        for half in [0, LANES / 2] {
+            let values = f64x8::from_slice(simd, &self.wide[0][at + half..][..LANES / 2]);
+            let masks: u64x8<S> =
+                f64x8::from_slice(simd, &self.wide[1][at + half..][..LANES / 2]).bitcast();
+            let shifted = values + TWO_TO_52;
+            let categories = shifted.bitcast::<u64x8<S>>() - TWO_TO_52.to_bits();
+            let is_whole = (shifted - TWO_TO_52).simd_eq(values).to_bitmask();
+            let has_bit = ((masks >> (categories & 63)) & 1).simd_eq(1) & categories.simd_lt(64);
+            listed |= (is_whole & has_bit.to_bitmask()) << half;
+        }
+        mask32x16::from_bitmask(simd, listed)
     }
 }
 

@@ -149,22 +149,38 @@ impl TreeSum {
                 return self.add_tree_by_tree(cells, includes, out);
             }
             for (row, out) in out.chunks_exact_mut(self.n_outputs).enumerate() {
-                self.add_row(cells, row, |tree| includes(tree, row), out);
+                let mut leaves = scratch::zeros(self.trees.len());
+                find_leaves(
+                    OneRow(&self.trees, row),
+                    cells,
+                    |tree| includes(tree, row),
+                    &mut leaves,
+                );
+                self.add_row(&leaves, out);
             }
         });
     }
 
     /// With enough walks to repay it, each row is spread out so that no cell needs a search.
     fn add_sparse<T: Real>(&self, x: Csr<'_, T>, includes: impl Includes, out: &mut [f64]) {
-        if self.trees.len() < FEW_ROWS || x.n_rows() * self.trees.len() < x.n_cols() / 512 {
+        let are_ladders = self.trees.iter().all(|tree| tree.is_ladder);
+        let are_few = self.trees.len() < FEW_ROWS && !are_ladders;
+        if are_few || x.n_rows() * self.trees.len() < x.n_cols() / 512 {
             return self.add_tree_by_tree(x, includes, out);
         }
         let mut spread = scratch::zeros::<T>(x.n_cols());
-        let values = &mut *spread;
+        let (values, mut leaves) = (&mut *spread, scratch::zeros(self.trees.len()));
         for (row, out) in out.chunks_exact_mut(self.n_outputs).enumerate() {
             x.for_each_in_row(row, |col, value| values[col] = value);
-            let cells = RowMajor { values, n_cols: x.n_cols() };
-            self.add_row(cells, 0, |tree| includes(tree, row), out);
+            if are_ladders {
+                for (index, (tree, leaf)) in self.trees.iter().zip(leaves.iter_mut()).enumerate() {
+                    *leaf = if includes(index, row) { tree.climb_down(values).0 } else { 0 };
+                }
+            } else {
+                let cells = RowMajor { values, n_cols: x.n_cols() };
+                find_leaves(OneRow(&self.trees, 0), cells, |tree| includes(tree, row), &mut leaves);
+            }
+            self.add_row(&leaves, out);
             x.for_each_in_row(row, |col, _| values[col] = T::ZERO);
         }
     }
@@ -182,17 +198,10 @@ impl TreeSum {
         }
     }
 
-    fn add_row(
-        &self,
-        cells: impl Cells,
-        row: usize,
-        wanted: impl Fn(usize) -> bool,
-        out: &mut [f64],
-    ) {
-        let mut leaves = scratch::zeros(self.trees.len());
-        find_leaves(OneRow(&self.trees, row), cells, wanted, &mut leaves);
+    /// Adds one row's leaf of each tree to `out`. A tree without one is skipped.
+    fn add_row(&self, leaves: &[i32], out: &mut [f64]) {
         let mut first = 0;
-        for (tree, &leaf) in self.trees.iter().zip(leaves.iter()) {
+        for (tree, &leaf) in self.trees.iter().zip(leaves) {
             if leaf < 0 {
                 let values = tree.leaf_values(Child(leaf));
                 out[first..].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 
 use ml_core::{Csr, Precision, Real};
 
-use super::{Child, Kind, Tree, stream};
+use super::{Child, Kind, Split, Tree, stream};
 
 /// A block of rows whose cells can be read in any order.
 pub(super) trait Cells: Copy {
@@ -105,8 +105,8 @@ impl<'t> Walks<'t> for OneRow<'t> {
     }
 }
 
-/// The walks that [`descend`] takes at a time.
-const AT_ONCE: usize = 256;
+/// Adding this leaves a small whole number in the low bits.
+pub(super) const TWO_TO_52: f64 = (1u64 << 52) as f64;
 /// With fewer walks than this, most lanes of a [`stream`] would be empty.
 const FEW_WALKS: usize = 16;
 
@@ -127,7 +127,7 @@ pub(super) fn find_leaves<'t>(
     // SAFETY: the shape is asserted above, `leaves` has a place for every walk, and the pending ones
     // start on a split.
     unsafe {
-        if walks.len() < FEW_WALKS || walks.trees().iter().any(|tree| tree.has_categories) {
+        if walks.len() < FEW_WALKS {
             descend(walks, cells, pending, leaves);
         } else {
             stream::find_leaves(walks, cells, pending, leaves);
@@ -135,28 +135,24 @@ pub(super) fn find_leaves<'t>(
     }
 }
 
-/// Takes any kind of test, one level at a time. A walk that reaches its leaf drops out of the list.
+/// Takes a few walks one level at a time. A walk that reaches its leaf drops out of the list.
 ///
 /// # Safety
 /// As for [`stream::find_leaves`], and each pending walk must be inside `leaves`.
 unsafe fn descend<'t>(
     walks: impl Walks<'t>,
     cells: impl Cells,
-    mut pending: impl Iterator<Item = usize>,
+    pending: impl Iterator<Item = usize>,
     leaves: &mut [i32],
 ) {
     // Each cursor is a walk's number and the split that it has reached.
-    let (mut cursors, mut len) = ([[0u32; 2]; AT_ONCE], 0);
-    loop {
-        for walk in pending.by_ref().take(AT_ONCE - len) {
-            cursors[len] = [walk as u32, 0];
-            len += 1;
-        }
-        if len == 0 {
-            return;
-        }
+    let (mut cursors, mut len) = ([[0u32; 2]; FEW_WALKS], 0);
+    for walk in pending {
+        (cursors[len], len) = ([walk as u32, 0], len + 1);
+    }
+    while len > 0 {
         for at in 0..std::mem::take(&mut len) {
-            // SAFETY: `len <= at < AT_ONCE`, and `Tree::new` keeps every child among the splits.
+            // SAFETY: `len <= at < FEW_WALKS`, and `Tree::new` keeps every child among the splits.
             unsafe {
                 let [walk, index] = *cursors.get_unchecked(at);
                 let (tree, row) = walks.tree_and_row(walk as usize);
@@ -176,11 +172,10 @@ impl Tree {
     #[inline(always)]
     pub(super) fn goes_right(&self, split: usize, value: f64) -> bool {
         let (kind, operand) = (self.kinds[split], self.operands[split]);
-        // Anything but a whole number is no category, and so is in no list. Adding 2^52 leaves a
-        // small whole number in the low bits.
-        let shifted = value + (1u64 << 52) as f64;
-        let category = shifted.to_bits().wrapping_sub(((1u64 << 52) as f64).to_bits());
-        let is_whole = shifted - (1u64 << 52) as f64 == value;
+        // Anything but a whole number is no category, and so is in no list.
+        let shifted = value + TWO_TO_52;
+        let category = shifted.to_bits().wrapping_sub(TWO_TO_52.to_bits());
+        let is_whole = shifted - TWO_TO_52 == value;
         if kind == Kind::List {
             let listed = &self.lists[operand as usize];
             return !(is_whole && listed.binary_search_by_key(&category, |&c| c.into()).is_ok());
@@ -189,6 +184,23 @@ impl Tree {
         let is_above =
             (value > f64::from_bits(operand)) | (value.is_nan() & (kind == Kind::MissingRight));
         select_unpredictable(kind == Kind::Mask, !is_listed, is_above)
+    }
+
+    /// The leaf of one row in a ladder, where the processor can guess each step and run ahead.
+    pub(super) fn climb_down<T: Real>(&self, row: &[T]) -> Child {
+        let mut at = self.root();
+        while let Some(start) = at.as_split() {
+            let leaves_ladder = |(index, split): &(usize, &Split)| {
+                let is_left = row[split.feature()].to_f64() <= f64::from(split.narrow);
+                !is_left || split.children[0] != Child::split(index + 1)
+            };
+            let (index, split) = (start..)
+                .zip(&self.splits[start..])
+                .find(leaves_ladder)
+                .expect("the last split has only leaves");
+            at = split.children[usize::from(self.goes_right(index, row[split.feature()].to_f64()))];
+        }
+        at
     }
 
     /// Reads the tree in order. Memory delivers that many times faster than the same lines at random.

@@ -97,3 +97,34 @@ fn a_refit_equals_a_fresh_fit() {
     let refitted = tree.refitter((&x).into(), &y).unwrap()(&weights, 9, &Context::new()).unwrap();
     assert!(refitted == *tree.seed(9).fit(Features::from(&x).with_weights(&weights), &y).unwrap());
 }
+
+#[test]
+fn batches_equal_single_rows_with_few_and_many_categories() {
+    let (rows, values, _) = waves(1500, 3);
+    let code = |share: f64, end: f64| if share < 0.05 { f64::NAN } else { (share * end).floor() };
+    for end in [60.0, 200.0] {
+        let coded = |row: &[f64; 6]| [code(row[0], end), code(row[1], 5.0), row[2]];
+        let mut x = Vec::from_iter(rows.iter().map(coded));
+        let marked = Features::from(&x).with_categorical(&[0, 1]);
+        let forest = ForestRegressor::new().n_estimators(3).fit(marked, &values).unwrap();
+        x[..3].copy_from_slice(&[[1e9, -1.0, 0.1], [7.5, 66.0, 0.5], [-0.0, 1e300, f64::NAN]]);
+        let singly = Vec::from_iter(x.iter().map(|row| forest.predict_row(row).unwrap()));
+        assert_eq!(forest.predict(&x).unwrap(), singly);
+    }
+}
+
+#[test]
+fn deep_trees_over_words_predict_sparse_rows_as_dense_ones() {
+    let has = |row: usize, col: usize| (row * row + 31 * col + row * col) % 101 == 7;
+    let dense = DMatrix::from_fn(900, 200, |row, col| f64::from(has(row, col)) * (row % 3) as f64);
+    let y = Vec::from_iter((0..900).map(|row| f64::from(row % 13)));
+    let forest = ForestRegressor::new().n_estimators(4).max_features(9).fit(&dense, &y).unwrap();
+    let unseen = dense.map_with_location(|row, col, cell| match (row + col) % 97 {
+        0 => f64::NAN,
+        1 => 0.5,
+        2 => -1.0,
+        _ => cell,
+    });
+    let sparse = CsrMatrix::from(&unseen);
+    assert_eq!(forest.predict(&sparse).unwrap(), forest.predict(&unseen).unwrap());
+}
