@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ml_core::rand::seq::index;
-use ml_core::{Context, Csr, Dense, Features, Real, Result, seed, with_values};
+use ml_core::{Context, Csr, Dense, Features, Real, Result, scratch, seed, with_values};
 use rayon::prelude::*;
 
 use super::histogram::{GROUP, LANES, STRIDE};
@@ -15,12 +15,20 @@ use crate::partition::partition_rows;
 const SAMPLE_ROWS: usize = 100_000;
 /// A block's bins fit in the second-level cache.
 const MAX_BLOCK_ROWS: usize = 1 << 14;
+/// Sparse columns form at most this many bands, each with at least this many slots.
+const MAX_SPARSE_BANDS: usize = 8;
+const MIN_BAND_SLOTS: usize = 1 << 13;
 
 pub(super) struct Binned {
     pub(super) columns: Vec<Column>,
     pub(super) blocks: Vec<Cells>,
+    /// Runs of columns, each of which one thread sums and searches.
+    pub(super) bands: Vec<Range<usize>>,
+    /// The length of a band's histogram.
+    pub(super) band_slots: usize,
+    /// About how many additions one row makes to a histogram.
+    pub(super) row_cost: usize,
     n_rows: usize,
-    is_sparse: bool,
 }
 
 pub(super) struct Column {
@@ -35,8 +43,21 @@ pub(super) struct Column {
 pub(super) enum Cells {
     /// Histograms read whole rows, padded to `width`; partitions read one column.
     Dense { n_rows: usize, width: usize, by_row: Vec<u8>, by_column: Vec<u8> },
-    /// The rising histogram slots of each row.
-    Sparse { starts: Vec<usize>, slots: Vec<u32> },
+    /// The same two views of the cells that are not in the bin of zero.
+    Sparse { by_row: Vec<SparseBand>, by_column: Vec<SparseCell> },
+}
+
+/// Each row's slots in the histogram of one band.
+#[derive(Clone)]
+pub(super) struct SparseBand {
+    pub(super) starts: Vec<usize>,
+    pub(super) slots: Vec<u32>,
+}
+
+pub(super) struct SparseCell {
+    col: u32,
+    row: u16,
+    bin: u8,
 }
 
 /// The rows of a block, given how many there are in all. Sums are taken by block, so this must not
@@ -62,45 +83,60 @@ impl Binned {
         let learn = |col: usize, values: &[f64]| {
             Bins::learn(values, sample.len() - values.len(), is_categorical[col], max_bins)
         };
-        let mut start = 0;
-        let column = |bins: Bins| {
-            let slots = start..start + bins.len().next_multiple_of(LANES);
-            start = if x.is_sparse() { slots.end } else { (start + STRIDE) % (GROUP * STRIDE) };
-            Column { zero: bins.bin(0.0), bins, slots }
+        let column = |bins: Bins| Column {
+            zero: bins.bin(0.0),
+            slots: 0..bins.len().next_multiple_of(LANES),
+            bins,
         };
-        let columns: Vec<_> =
+        let mut columns: Vec<_> =
             map_sampled_columns(x, &sample, context, learn)?.into_iter().map(column).collect();
+        let (row_cost, (bands, band_slots)) = if x.is_sparse() {
+            let row_cost = 1 + x.n_stored() / x.n_rows();
+            (row_cost, sparse_bands(&mut columns, row_cost))
+        } else {
+            (columns.len().next_multiple_of(2), dense_bands(&mut columns))
+        };
         let block = |rows: &[usize]| {
             context.check()?;
             Ok(with_values!(x, |x| Cells::dense(x, rows, &columns), |x| Cells::sparse(
-                x, rows, &columns
+                x, rows, &columns, &bands
             )))
         };
         let blocks = rows.par_chunks(block_rows(rows.len())).map(block).collect::<Result<_>>()?;
-        Ok(Self { columns, blocks, n_rows: rows.len(), is_sparse: x.is_sparse() })
-    }
-
-    /// The columns in a band, which one thread sums and searches, and the length of its histogram.
-    pub(super) fn band_shape(&self) -> (usize, usize) {
-        match self.columns.last() {
-            Some(last) if self.is_sparse => (self.columns.len(), last.slots.end),
-            _ => (GROUP, GROUP * STRIDE),
-        }
+        Ok(Self { columns, blocks, bands, band_slots, row_cost, n_rows: rows.len() })
     }
 
     /// Whether a tree takes less time than moving its data between threads would.
     pub(super) fn is_small(&self) -> bool {
         let n_slots: usize = self.columns.iter().map(|column| column.slots.len()).sum();
-        self.n_rows * self.row_cost() + 32 * n_slots < 400_000
+        self.n_rows * self.row_cost + 32 * n_slots < 400_000
     }
+}
 
-    /// About how many additions one row makes to a histogram.
-    pub(super) fn row_cost(&self) -> usize {
-        match &self.blocks[0] {
-            Cells::Dense { width, .. } => *width,
-            Cells::Sparse { starts, slots } => 1 + slots.len() / starts.len(),
-        }
+/// Moves each column's slots to their place in its band, and returns the bands and their length.
+fn dense_bands(columns: &mut [Column]) -> (Vec<Range<usize>>, usize) {
+    for (col, Column { slots, .. }) in columns.iter_mut().enumerate() {
+        *slots = col % GROUP * STRIDE..col % GROUP * STRIDE + slots.len();
     }
+    let band = |first: usize| first..columns.len().min(first + GROUP);
+    ((0..columns.len()).step_by(GROUP).map(band).collect(), GROUP * STRIDE)
+}
+
+/// As [`dense_bands`], with about as many slots in each band, and several cells of a row.
+fn sparse_bands(columns: &mut [Column], row_cost: usize) -> (Vec<Range<usize>>, usize) {
+    let n_slots: usize = columns.iter().map(|column| column.slots.len()).sum();
+    let n_bands = (n_slots / MIN_BAND_SLOTS).min(row_cost / 4).clamp(1, MAX_SPARSE_BANDS);
+    let (mut bands, mut first, mut end, mut longest) = (Vec::new(), 0, 0, 0);
+    for (col, Column { slots, .. }) in columns.iter_mut().enumerate() {
+        if end * n_bands >= n_slots {
+            bands.push(first..col);
+            (first, end) = (col, 0);
+        }
+        *slots = end..end + slots.len();
+        (end, longest) = (slots.end, longest.max(slots.end));
+    }
+    bands.push(first..columns.len());
+    (bands, longest)
 }
 
 impl Cells {
@@ -121,18 +157,28 @@ impl Cells {
         Self::Dense { n_rows, width, by_row, by_column }
     }
 
-    fn sparse<T: Real>(x: Csr<'_, T>, rows: &[usize], columns: &[Column]) -> Self {
-        let (mut starts, mut slots) = (vec![0], Vec::new());
-        for &row in rows {
-            x.for_each_in_row(row, |col, value| {
+    fn sparse<T: Real>(
+        x: Csr<'_, T>,
+        rows: &[usize],
+        columns: &[Column],
+        bands: &[Range<usize>],
+    ) -> Self {
+        let mut by_row = vec![SparseBand { starts: vec![0], slots: Vec::new() }; bands.len()];
+        let mut by_column = Vec::new();
+        for (&source, row) in rows.iter().zip(0..) {
+            x.for_each_in_row(source, |col, value| {
                 let (column, bin) = (&columns[col], columns[col].bins.bin(value.to_f64()));
-                slots.extend(
-                    (bin != column.zero).then_some(column.slots.start as u32 + u32::from(bin)),
-                );
+                if bin != column.zero {
+                    let band = &mut by_row[bands.partition_point(|band| band.end <= col)];
+                    band.slots.push(column.slots.start as u32 + u32::from(bin));
+                    by_column.push(SparseCell { col: col as u32, row, bin });
+                }
             });
-            starts.push(slots.len());
+            by_row.iter_mut().for_each(|band| band.starts.push(band.slots.len()));
         }
-        Self::Sparse { starts, slots }
+        by_column.sort_unstable_by_key(|cell| cell.col);
+        by_column.shrink_to_fit();
+        Self::Sparse { by_row, by_column }
     }
 
     /// Moves the `rows` whose bin in column `col` goes left to the front, in order, and counts them.
@@ -148,13 +194,18 @@ impl Cells {
                 let bins = &by_column[col * n_rows..][..*n_rows];
                 partition_rows(rows, spare, move |row| goes_left[usize::from(bins[row as usize])])
             }
-            Self::Sparse { starts, slots } => partition_rows(rows, spare, |row| {
-                let slots = &slots[starts[row as usize]..starts[(row as usize) + 1]];
-                let first =
-                    slots.get(slots.partition_point(|&slot| (slot as usize) < column.slots.start));
-                let slot = first.map(|&slot| slot as usize).filter(|&slot| slot < column.slots.end);
-                goes_left[slot.map_or(column.zero.into(), |slot| slot - column.slots.start)]
-            }),
+            Self::Sparse { .. } if rows.is_empty() => 0,
+            Self::Sparse { by_row, by_column } => {
+                // Only the rows that do not go with the zeros are marked.
+                let mut marks = scratch::zeros::<u8>(by_row[0].starts.len());
+                let (marks, zeros_go_left) = (&mut *marks, goes_left[usize::from(column.zero)]);
+                let first = by_column.partition_point(|cell| (cell.col as usize) < col);
+                for cell in by_column[first..].iter().take_while(|cell| cell.col as usize == col) {
+                    let is_apart = goes_left[usize::from(cell.bin)] != zeros_go_left;
+                    marks[usize::from(cell.row)] = is_apart.into();
+                }
+                partition_rows(rows, spare, |row| (marks[row as usize] == 0) == zeros_go_left)
+            }
         }
     }
 }

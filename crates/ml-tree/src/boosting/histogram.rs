@@ -7,7 +7,7 @@
 use ml_core::simd::prelude::*;
 use ml_core::simd::{self, dispatch, i64x8, prefetch};
 
-use super::binned::{Cells, Column};
+use super::binned::{Cells, Column, SparseBand};
 
 pub(super) const LANES: usize = 8;
 /// The distance between dense columns. A power of two would crowd them into the same cache sets.
@@ -44,7 +44,8 @@ impl Cells {
                     histogram.as_chunks_mut().0.first_chunk_mut().expect("a band's histogram");
                 add(group, &by_row[band * GROUP..], *width, rows, pairs);
             }
-            Self::Sparse { starts, slots } => {
+            Self::Sparse { by_row, .. } => {
+                let SparseBand { starts, slots } = &by_row[band];
                 for row in rows.iter().map(|&row| row as usize) {
                     let (slots, pair) = (&slots[starts[row]..starts[row + 1]], pairs[row]);
                     slots.iter().for_each(|&slot| histogram[slot as usize] += pair);
@@ -100,10 +101,19 @@ pub(super) fn accumulate(
                 carry += sums[LANES - 1];
             }
             // What a sparse column left out belongs to its zeros.
-            let (zeros, rest) = (total - carry[0], slots.start + usize::from(*zero)..slots.end);
-            if zeros != 0 {
-                histogram[rest.clone()].iter_mut().for_each(|sum| *sum += zeros);
-                parent.iter_mut().flat_map(|parent| &mut parent[rest.clone()]).for_each(|sum| *sum -= zeros);
+            let zeros = i64x8::splat(simd, total - carry[0]);
+            if zeros[0] == 0 {
+                continue;
+            }
+            let (zero, lanes) = (usize::from(*zero), i64x8::from_fn(simd, |lane| lane as i64));
+            let mut added = lanes.simd_ge((zero % LANES) as i64).select(zeros, i64x8::splat(simd, 0));
+            for at in (slots.start + zero / LANES * LANES..slots.end).step_by(LANES) {
+                let sums = &mut histogram[at..at + LANES];
+                (i64x8::from_slice(simd, sums) + added).store_slice(sums);
+                if let Some(parent) = parent.as_deref_mut().map(|parent| &mut parent[at..at + LANES]) {
+                    (i64x8::from_slice(simd, parent) - added).store_slice(parent);
+                }
+                added = zeros;
             }
         }
     });

@@ -78,6 +78,11 @@ impl Search<'_> {
                     }
                     continue;
                 }
+                // One side of any cut is without the zeros, and in a sparse column it is often too light.
+                let zero = usize::from(columns[col].zero);
+                if unpack(self.total - (sums[zero] - sums[zero - 1])).1 < self.min_hessian {
+                    continue;
+                }
                 // The running sums start with the missing values, which puts those on the left.
                 let direction = self.monotonic.get(col).copied();
                 for moved in [0, sums[0]].into_iter().take(1 + usize::from(sums[0] != 0)) {

@@ -222,3 +222,21 @@ fn impossible_requests_are_named() {
         message(new().min_samples_leaf(1).learning_rate(1e30)).starts_with("boosting diverged")
     );
 }
+
+#[test]
+fn wide_sparse_rows_grow_the_same_trees_as_dense_ones() {
+    let mut random = ml_core::seed::stream(8, 0);
+    let dense = DMatrix::from_fn(2500, 300, |_, col| match random.random_range(0..4 + col / 10) {
+        0 if col % 50 == 0 => f64::NAN,
+        0 | 1 => random.random_range(-1.0..3.0),
+        _ => 0.0,
+    });
+    let part = |row: usize, col: usize| dense[(row, col)].max(-0.5);
+    let y = Vec::from_iter(
+        (0..2500).map(|row| (0..300).step_by(25).map(|col| part(row, col)).sum::<f64>()),
+    );
+    let settings = BoostingRegressor::new().n_estimators(3);
+    assert!(
+        settings.fit(&dense, &y).unwrap() == settings.fit(&CsrMatrix::from(&dense), &y).unwrap()
+    );
+}

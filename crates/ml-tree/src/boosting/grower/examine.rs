@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::{Grower, Growth, Leaf, MIN_PARALLEL_WORK};
+use crate::boosting::binned::Binned;
 use crate::boosting::histogram::{self, Pair, unpack};
 use crate::boosting::split::{CATEGORY_L2_ROWS, Search};
 
@@ -21,10 +22,10 @@ impl Grower<'_> {
         mut sibling: Option<(usize, Vec<Pair>)>,
     ) {
         let Leaf { n_rows, total, .. } = growth.leaves[leaf];
-        let (columns, (band_cols, band_slots)) = (&self.binned.columns, self.binned.band_shape());
-        let n_bands = columns.len().div_ceil(band_cols);
+        let Binned { ref columns, band_slots, row_cost, .. } = *self.binned;
+        let n_bands = self.binned.bands.len();
         // Threads share a large leaf by rows, each with a histogram of its own, and a small one by bands.
-        let work = n_rows * self.binned.row_cost();
+        let work = n_rows * row_cost;
         let n_parts = (work / (MIN_PARALLEL_WORK * n_bands * n_bands))
             .clamp(1, self.n_threads.min(self.shards.len()));
         let spare = |_| self.spares.pop().unwrap_or_else(|| vec![0; n_bands * band_slots]);
@@ -43,7 +44,7 @@ impl Grower<'_> {
             ))
         });
         let examine_band = |(band, (mut parts, mut parent)): (usize, Band<'_>)| {
-            let cols = band * band_cols..columns.len().min((band + 1) * band_cols);
+            let cols = self.binned.bands[band].clone();
             let (sums, others) = parts.split_first_mut().expect("at least one part");
             if n_parts == 1 {
                 histogram::clear(&columns[cols.clone()], sums);
@@ -90,7 +91,7 @@ impl Grower<'_> {
     /// Each of `parts` starts on its own run of shards, which is likely still in its thread's cache, and
     /// then helps with the others from their far end.
     fn sum_by_rows(&self, leaf: usize, parts: &mut [Vec<Pair>]) {
-        let (band_cols, band_slots) = self.binned.band_shape();
+        let Binned { ref columns, ref bands, band_slots, .. } = *self.binned;
         let runs = self.shards.chunks(self.shards.len().div_ceil(parts.len()));
         let runs: Vec<_> = runs.map(|run| Mutex::new(run.iter())).collect();
         let lock =
@@ -99,8 +100,9 @@ impl Grower<'_> {
             let own_shards = std::iter::from_fn(|| lock(own).next());
             let others = (1..runs.len())
                 .flat_map(|away| std::iter::from_fn(move || lock(own + away).next_back()));
-            let bands = self.binned.columns.chunks(band_cols).zip(part.chunks_mut(band_slots));
-            bands.for_each(|(columns, sums)| histogram::clear(columns, sums));
+            for (band, sums) in bands.iter().zip(part.chunks_mut(band_slots)) {
+                histogram::clear(&columns[band.clone()], sums);
+            }
             for shard in own_shards.chain(others) {
                 part.chunks_mut(band_slots)
                     .enumerate()
