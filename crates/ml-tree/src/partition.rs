@@ -13,14 +13,15 @@ pub(crate) fn partition<T: Copy>(
 ) -> usize {
     let (spare, mut n_left) = (&mut spare[..items.len()], 0);
     for place in 0..items.len() {
-        let item = items[place];
+        let goes_left = is_left(place, items[place]);
         // SAFETY: `n_left <= place`, and both slices are longer than `place`. The two checks would
-        // take a fifth of the time.
+        // take a fifth of the time. Copied as bytes, an item moves whole and not field by field.
         unsafe {
-            *items.get_unchecked_mut(n_left) = item;
-            *spare.get_unchecked_mut(place - n_left) = item;
+            let (items, spare) = (items.as_mut_ptr(), spare.as_mut_ptr());
+            items.add(place).copy_to(spare.add(place - n_left), 1);
+            items.add(place).copy_to(items.add(n_left), 1);
         }
-        n_left += usize::from(is_left(place, item));
+        n_left += usize::from(goes_left);
     }
     let right = &mut items[n_left..];
     right.copy_from_slice(&spare[..right.len()]);

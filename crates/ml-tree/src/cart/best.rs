@@ -2,13 +2,12 @@
 //!
 //! Missing values come down to giving the rows other keys, and running the same search on those.
 
-use std::hint::select_unpredictable;
-
 use super::categories::{self, Categories, CodeSet};
-use super::codes::{MISSING, Span, Strips};
+use super::codes::{MISSING, Span};
 use super::node::Sample;
 use super::search::{Cut, Query, Search};
 use super::splitter::{Ask, BATCH, DraftTest, Offer, Splitter, partition};
+use super::strips::Strips;
 use super::{Grower, Thresholds};
 
 /// Which codes go left.
@@ -106,29 +105,24 @@ impl<'a> Splitter<'a> for BestSplitter<'a> {
     fn apply(
         &mut self,
         lane: usize,
-        plan: Plan,
+        plan: &Plan,
         samples: &mut [Sample],
         spare: &mut Vec<Sample>,
     ) -> (usize, DraftTest) {
         let (_, codes, _) = self.strips.lane(lane);
-        match plan {
+        match *plan {
             Plan::UpTo { cut, missing_right } => {
                 // Subtracting one wraps the missing code round to the highest.
                 let shift = u32::from(missing_right == Some(true));
-                let last_left = u64::from(cut.key - shift) << 32 | u64::from(u32::MAX);
-                // The nearest code on each side, with its row in the low half.
-                let (mut below, mut above) = (0, u64::MAX);
-                let n_left = partition(samples, codes, spare, |code, row| {
-                    let mark = u64::from(code.wrapping_sub(shift)) << 32 | u64::from(row);
-                    let is_left = mark <= last_left;
-                    below = below.max(select_unpredictable(is_left, mark, 0));
-                    above = above.min(select_unpredictable(is_left, u64::MAX, mark));
-                    is_left
-                });
-                (n_left, DraftTest::Between { rows: [below as u32, above as u32], missing_right })
+                let last_left = cut.key - shift;
+                let nearest = self.strips.nearest(lane, shift, last_left);
+                let rows = nearest.map(|place| samples[place].row);
+                let is_left = |code: &u32| code.wrapping_sub(shift) <= last_left;
+                let n_left = partition(samples, codes, spare, is_left);
+                (n_left, DraftTest::Between { rows, missing_right })
             }
-            Plan::Listed(listed, _) => {
-                let n_left = partition(samples, codes, spare, |&code, _| listed.contains(code));
+            Plan::Listed(ref listed, _) => {
+                let n_left = partition(samples, codes, spare, |&code| listed.contains(code));
                 (n_left, DraftTest::OneOf(listed.iter().map(|code| code - 1).collect()))
             }
         }

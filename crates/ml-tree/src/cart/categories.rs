@@ -74,7 +74,8 @@ impl Categories {
         by_code.resize(by_code.len().max(span.high as usize + 1), [0.0; TURNS]);
         present.clear();
         if span.high < 64 {
-            present.extend(bits_of(keys.iter().fold(0, |mask, code| mask | 1 << code)));
+            let mark = |mask: u64, code: &u32| mask | 1 << code;
+            present.extend(bits_of(dispatch!(simd::level(), _ => keys.iter().fold(0, mark))));
         } else {
             let is_new =
                 |&code: &u32| std::mem::replace(&mut by_code[code as usize][0], 1.0) == 0.0;
@@ -160,9 +161,14 @@ impl Categories {
 
 #[inline(always)]
 fn add_up(by_code: &mut [[f64; TURNS]], codes: &[u32], amounts: &[f64]) {
-    for (turn, (&code, amount)) in codes.iter().zip(amounts).enumerate() {
-        by_code[code as usize][turn % TURNS] += amount;
-    }
+    let mut add = |codes: &[u32], amounts: &[f64]| {
+        for (turn, (&code, amount)) in codes.iter().zip(amounts).enumerate() {
+            by_code[code as usize][turn] += amount;
+        }
+    };
+    let (codes, amounts) = (codes.as_chunks::<TURNS>(), amounts.as_chunks::<TURNS>());
+    codes.0.iter().zip(amounts.0).for_each(|(codes, amounts)| add(codes, amounts));
+    add(codes.1, amounts.1);
 }
 
 /// Moves the sums of the `present` codes to the end of `out`.

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::node::Scoring;
 use super::splitter::{Ask, BATCH, Offer, Splitter};
 use super::{Grower, screen};
+use crate::dice::Dice;
 
 /// A node of fewer cells than this is not worth sharing between threads.
 pub(super) const MIN_PARALLEL_CELLS: usize = 1 << 15;
@@ -58,41 +59,55 @@ impl<'a, S: Splitter<'a>> Chooser<'a, S> {
         self.constants.drain(count..).for_each(|feature| self.is_constant[feature] = false);
     }
 
-    /// The best split among `max_features` random columns, or more if those are all constant.
-    /// Of columns that tie, the first drawn wins.
+    /// Leaves in `best` the best split among `max_features` random columns, or more if those are all
+    /// constant. Of columns that tie, the first drawn wins.
     pub(super) fn choose(
         &mut self,
         ask: Ask<'_>,
         in_parallel: bool,
-    ) -> Result<Option<Choice<S::Plan>>> {
-        let (mut best, mut dice) = (None, ask.dice);
+        best: &mut Option<Choice<S::Plan>>,
+    ) -> Result<()> {
+        let mut dice = ask.dice;
         let (mut wanted, mut any_varies) = (self.grower.limits.max_features, false);
         while !any_varies && self.swaps.len() < self.deck.len() {
-            self.drawn.clear();
-            for place in self.swaps.len()..self.swaps.len() + wanted {
-                self.swaps.push(place + dice.below(self.deck.len() - place));
-                self.deck.swap(place, self.swaps[place]);
-                self.drawn
-                    .extend(Some(self.deck[place]).filter(|&feature| !self.is_constant[feature]));
+            self.draw(std::mem::replace(&mut wanted, 1), &mut dice);
+            if !self.drawn.is_empty() {
+                let n_constants = self.constants.len();
+                self.best_of_drawn(ask, in_parallel, best)?;
+                any_varies = self.constants.len() - n_constants < self.drawn.len();
             }
-            let n_constants = self.constants.len();
-            best = self.best_of_drawn(ask, in_parallel)?;
-            (wanted, any_varies) = (1, self.constants.len() - n_constants < self.drawn.len());
         }
-        while let Some(other) = self.swaps.pop() {
-            self.deck.swap(self.swaps.len(), other);
-        }
-        Ok(best)
+        let deck = self.deck.as_mut_slice();
+        self.swaps.drain(..).enumerate().rev().for_each(|(place, other)| deck.swap(place, other));
+        Ok(())
+    }
+
+    /// Draws `count` more columns, and keeps those that are not known to be constant.
+    #[inline(always)]
+    fn draw(&mut self, count: usize, dice: &mut Dice) {
+        let (first, mut len) = (self.swaps.len(), 0);
+        self.drawn.resize(count, 0);
+        let (deck, drawn, is_constant) = (&mut *self.deck, &mut *self.drawn, &*self.is_constant);
+        self.swaps.extend((first..first + count).map(|place| {
+            let other = place + dice.below(deck.len() - place);
+            let feature = deck[other];
+            deck.swap(place, other);
+            drawn[len] = feature;
+            len += usize::from(!is_constant[feature]);
+            other
+        }));
+        self.drawn.truncate(len);
     }
 
     fn best_of_drawn(
         &mut self,
         ask: Ask<'_>,
         in_parallel: bool,
-    ) -> Result<Option<Choice<S::Plan>>> {
+        best: &mut Option<Choice<S::Plan>>,
+    ) -> Result<()> {
         let is_shared = in_parallel && ask.samples.len() * self.drawn.len() >= MIN_PARALLEL_CELLS;
         let shared = if is_shared { self.offers_in_parallel(ask)? } else { Vec::new() };
-        let (mut best, mut to_beat) = (None, f64::NEG_INFINITY);
+        let mut to_beat = f64::NEG_INFINITY;
         let Scoring { perfect, slack, .. } = ask.node.scoring;
         let mut judge = |feature: usize, lane, offer| {
             match offer {
@@ -101,7 +116,7 @@ impl<'a, S: Splitter<'a>> Chooser<'a, S> {
                     self.constants.push(feature);
                 }
                 Offer::Split(score, plan) if score > to_beat + slack => {
-                    best = Some(Choice { feature, lane, score, plan });
+                    *best = Some(Choice { feature, lane, score, plan });
                     to_beat = if score + slack / 2.0 >= perfect { f64::INFINITY } else { score };
                 }
                 _ => {}
@@ -115,7 +130,7 @@ impl<'a, S: Splitter<'a>> Chooser<'a, S> {
             self.splitter.load(&[best.feature], ask);
             best.lane = 0;
         }
-        Ok(best)
+        Ok(())
     }
 
     fn offers_in_parallel(&self, ask: Ask<'_>) -> Result<Vec<(usize, Offer<S::Plan>)>> {
@@ -167,7 +182,11 @@ fn hear<'a, S: Splitter<'a>>(
         lanes = batch;
         splitter.load(&lanes[..len], ask);
         for (lane, &feature) in lanes[..len].iter().enumerate() {
-            to_beat = judge(feature, lane, splitter.offer(lane, ask, to_beat));
+            match splitter.offer(lane, ask, to_beat) {
+                Offer::Nothing => continue,
+                Offer::Constant => _ = judge(feature, lane, Offer::Constant),
+                offer => to_beat = judge(feature, lane, offer),
+            }
             if to_beat == f64::INFINITY {
                 return Ok(lanes);
             }

@@ -2,22 +2,18 @@
 
 use std::sync::Arc;
 
-use ml_core::simd::prelude::*;
-use ml_core::simd::{self, dispatch, u32x16};
 use ml_core::{Context, Csr, Dense, Features, Real, Result, Storage, with_values};
 use rayon::prelude::*;
 
-use super::node::{Node, Sample};
-use super::splitter::BATCH;
 use crate::columns::map_columns;
-use crate::rank::{float_key, rank, rank_few};
+use crate::rank::{rank, rank_few};
 
 /// The code of a missing value. Ranks, and category numbers plus one, start above it.
 pub(super) const MISSING: u32 = 0;
 
 const CACHE_LINE: usize = 64;
 /// The rows gathered at a time, whose cache lines all the columns of a batch then share.
-const CHUNK: usize = 256;
+pub(super) const CHUNK: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Codes<'a> {
@@ -27,7 +23,7 @@ pub(super) struct Codes<'a> {
 }
 
 pub(super) struct Column<'a> {
-    store: Store<'a>,
+    pub(super) store: Store<'a>,
     /// The value of each code, if they were asked for.
     pub(super) values: Vec<f64>,
 }
@@ -40,7 +36,12 @@ impl Column<'_> {
     }
 }
 
-enum Store<'a> {
+pub(super) enum Store<'a> {
+    /// Two codes, as a one-hot column has: `low`, and the next where a row's bit is set.
+    Bits {
+        low: u32,
+        bits: Vec<u32>,
+    },
     Bytes(Strided<u8>),
     Shorts(Strided<u16>),
     Words(Strided<u32>),
@@ -54,10 +55,10 @@ enum Store<'a> {
 }
 
 /// One column of a tile, whose rows are `stride` apart.
-struct Strided<T> {
-    tile: Arc<Vec<T>>,
-    first: usize,
-    stride: usize,
+pub(super) struct Strided<T> {
+    pub(super) tile: Arc<Vec<T>>,
+    pub(super) first: usize,
+    pub(super) stride: usize,
 }
 
 /// The lowest and highest of some keys.
@@ -166,9 +167,14 @@ impl Store<'_> {
         fn alone<T>(codes: Vec<T>) -> Strided<T> {
             Strided { tile: Arc::new(codes), first: 0, stride: 1 }
         }
-        match codes.iter().max() {
-            Some(..=0xff) => Self::Bytes(alone(codes.iter().map(|&code| code as u8).collect())),
-            Some(..=0xffff) => Self::Shorts(alone(codes.iter().map(|&code| code as u16).collect())),
+        let Span { low, high } = codes.iter().fold(Span::EMPTY, |span, &code| span.with(code));
+        let word = |codes: &[u32]| codes.iter().rfold(0, |word, code| word << 1 | (code - low));
+        match high {
+            _ if high.abs_diff(low) <= 1 => {
+                Self::Bits { low, bits: codes.chunks(32).map(word).collect() }
+            }
+            ..=0xff => Self::Bytes(alone(codes.iter().map(|&code| code as u8).collect())),
+            0x100..=0xffff => Self::Shorts(alone(codes.iter().map(|&code| code as u16).collect())),
             _ => Self::Words(alone(codes)),
         }
     }
@@ -184,7 +190,7 @@ impl Codes<'_> {
                 Store::Bytes(column) => bytes.push(column),
                 Store::Shorts(column) => shorts.push(column),
                 Store::Words(column) => words.push(column),
-                Store::Floats(_) | Store::Sparse { .. } => {}
+                Store::Bits { .. } | Store::Floats(_) | Store::Sparse { .. } => {}
             }
         }
         interleave(bytes);
@@ -214,115 +220,4 @@ fn interleave<T: Copy + Default + Send + Sync>(mut columns: Vec<&mut Strided<T>>
             **column = Strided { tile: tile.clone(), first: first + place, stride };
         }
     });
-}
-
-/// The codes of a few columns in one node, side by side.
-#[derive(Default)]
-pub(super) struct Strips {
-    codes: Vec<u32>,
-    len: usize,
-    lanes: [(usize, Span); BATCH],
-}
-
-impl Strips {
-    /// A column's number, codes and span. If the span is one code, the codes may be anything.
-    #[inline]
-    pub(super) fn lane(&self, lane: usize) -> (usize, &[u32], Span) {
-        let (feature, span) = self.lanes[lane];
-        (feature, &self.codes[lane * self.len..][..self.len], span)
-    }
-
-    pub(super) fn gather(
-        &mut self,
-        codes: &Codes<'_>,
-        features: &[usize],
-        node: &Node,
-        samples: &[Sample],
-    ) {
-        self.len = samples.len();
-        if self.codes.len() < features.len() * self.len {
-            self.codes.resize(features.len() * self.len, 0);
-        }
-        for (lane, &feature) in self.lanes.iter_mut().zip(features) {
-            *lane = (feature, Span::EMPTY);
-        }
-        for (index, chunk) in samples.chunks(CHUNK).enumerate() {
-            for (lane, (feature, span)) in self.lanes[..features.len()].iter_mut().enumerate() {
-                let out = &mut self.codes[lane * self.len + index * CHUNK..];
-                *span = match &codes.columns[*feature].store {
-                    Store::Bytes(column) => column.gather(chunk, out, *span),
-                    Store::Shorts(column) => column.gather(chunk, out, *span),
-                    Store::Words(column) => column.gather(chunk, out, *span),
-                    Store::Floats(x) => {
-                        gather_with(chunk, out, *span, |row| float_key(x.get(row as usize, 0)))
-                    }
-                    Store::Sparse { .. } if index > 0 => continue,
-                    Store::Sparse { rows, codes, zero } => {
-                        gather_sparse(rows, codes, *zero, node, samples, &mut out[..self.len])
-                    }
-                };
-            }
-        }
-    }
-}
-
-impl<T: Copy + Into<u32>> Strided<T> {
-    #[inline(always)]
-    fn gather(&self, samples: &[Sample], out: &mut [u32], span: Span) -> Span {
-        let (column, stride) = (&self.tile[self.first..], self.stride);
-        if samples.len() < 32 {
-            return gather_with(samples, out, span, |row| column[row as usize * stride].into());
-        }
-        // With nothing waiting on the loads, more of them are in flight at once.
-        let out = &mut out[..samples.len()];
-        out.iter_mut()
-            .zip(samples)
-            .for_each(|(out, s)| *out = column[s.row as usize * stride].into());
-        dispatch!(simd::level(), simd => {
-            let (mut low, mut high) = (u32x16::splat(simd, span.low), u32x16::splat(simd, span.high));
-            for start in (0..out.len()).step_by(16).map(|start| start.min(out.len() - 16)) {
-                let codes = u32x16::from_slice(simd, &out[start..start + 16]);
-                (low, high) = (low.min(codes), high.max(codes));
-            }
-            Span { low: low.reduce_min(), high: high.reduce_max() }
-        })
-    }
-}
-
-#[inline(always)]
-fn gather_with(
-    samples: &[Sample],
-    out: &mut [u32],
-    mut span: Span,
-    code: impl Fn(u32) -> u32,
-) -> Span {
-    for (out, sample) in out.iter_mut().zip(samples) {
-        *out = code(sample.row);
-        span = span.with(*out);
-    }
-    span
-}
-
-/// Looks the node's rows up among the column's, or the reverse, whichever is less work.
-fn gather_sparse(
-    rows: &[u32],
-    codes: &[u32],
-    zero: u32,
-    node: &Node,
-    samples: &[Sample],
-    out: &mut [u32],
-) -> Span {
-    if samples.len() * 8 < rows.len() {
-        let code = |row| rows.binary_search(&row).map_or(zero, |at| codes[at]);
-        return gather_with(samples, out, Span::EMPTY, code);
-    }
-    let (mut span, mut n_stored) = (Span::EMPTY, 0);
-    for (&row, &code) in rows.iter().zip(codes) {
-        let Some(place) = node.place_of(row) else { continue };
-        if n_stored == 0 {
-            out.fill(zero);
-        }
-        (out[place], span, n_stored) = (code, span.with(code), n_stored + 1);
-    }
-    if n_stored < samples.len() { span.with(zero) } else { span }
 }

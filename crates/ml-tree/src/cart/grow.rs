@@ -145,11 +145,14 @@ impl<'a, S: Splitter<'a>> Worker<'a, S> {
         }
         chooser.keep_constants(n_constants);
         let ask = Ask { node, samples, dice };
-        let Some(choice) = chooser.choose(ask, in_parallel)? else { return Ok(None) };
-        let Choice { feature, lane, mut score, mut plan } = choice;
-        chooser.splitter.refine(lane, ask, &mut score, &mut plan);
+        let mut best = None;
+        chooser.choose(ask, in_parallel, &mut best)?;
+        let Some(Choice { feature, lane, ref mut score, ref mut plan }) = best else {
+            return Ok(None);
+        };
+        chooser.splitter.refine(lane, ask, score, plan);
         let Scoring { baseline, scale, slack, .. } = node.scoring;
-        let gain = (score - baseline).max(0.0) / scale;
+        let gain = (*score - baseline).max(0.0) / scale;
         if gain + slack / scale < self.min_gain {
             return Ok(None);
         }

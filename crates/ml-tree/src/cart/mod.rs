@@ -15,6 +15,7 @@ mod random;
 mod screen;
 mod search;
 mod splitter;
+mod strips;
 
 use ml_core::{Classes, Context, Features, Result, math};
 

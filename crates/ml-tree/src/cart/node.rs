@@ -92,8 +92,13 @@ impl Node {
         self.amounts.extend(samples.iter().map(|sample| sample.weight));
         let (mut first, mut weight) = (0, 0.0);
         while let Some(&Sample { class, .. }) = samples.get(first) {
-            let run = samples[first..].iter().take_while(|sample| sample.class == class);
-            let (end, total) = run.fold((first, 0.0), |(end, sum), s| (end + 1, sum + s.weight));
+            let (mut end, mut total) = (first, 0.0);
+            // Eight at a time, the additions do not wait for each other.
+            while samples.get(end + 7).is_some_and(|last| last.class == class) {
+                (end, total) = (end + 8, total + self.amounts[end..end + 8].iter().sum::<f64>());
+            }
+            let rest = samples[end..].iter().take_while(|sample| sample.class == class);
+            let (end, total) = rest.fold((end, total), |(end, sum), s| (end + 1, sum + s.weight));
             self.channels.push(Channel { samples: first..end, first, total });
             (first, weight) = (end, weight + total);
         }

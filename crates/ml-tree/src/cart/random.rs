@@ -5,10 +5,10 @@ use ml_core::simd::{self, Level, dispatch, f64x8};
 use ml_core::{Dense, Real, with_values};
 
 use super::Grower;
-use super::codes::Strips;
 use super::node::Sample;
 use super::search::Tally;
 use super::splitter::{Ask, BATCH, DraftTest, Offer, Splitter, partition};
+use super::strips::Strips;
 use crate::dice::Dice;
 
 #[derive(Clone, Copy, Default)]
@@ -79,7 +79,7 @@ impl<'a> Splitter<'a> for RandomSplitter<'a> {
     fn apply(
         &mut self,
         lane: usize,
-        Draw { threshold, missing_right, .. }: Draw,
+        &Draw { threshold, missing_right, .. }: &Draw,
         samples: &mut [Sample],
         spare: &mut Vec<Sample>,
     ) -> (usize, DraftTest) {
@@ -88,14 +88,14 @@ impl<'a> Splitter<'a> for RandomSplitter<'a> {
         };
         let feature = self.features[lane];
         if !self.grower.is_categorical[feature] {
-            let n_left = partition(samples, &self.values, spare, |row, _| is_left(row));
+            let n_left = partition(samples, &self.values, spare, is_left);
             return (n_left, DraftTest::AtMost { threshold, missing_right });
         }
         // Unlisted categories go with missing values, so list the side without those, or the lighter.
         let signed = |(row, s): (_, &Sample)| if is_left(row) { s.weight } else { -s.weight };
         let lists_left = missing_right
             .unwrap_or_else(|| self.values.iter().zip(&*samples).map(signed).sum::<f64>() <= 0.0);
-        let n_left = partition(samples, &self.values, spare, |row, _| is_left(row) == lists_left);
+        let n_left = partition(samples, &self.values, spare, |row| is_left(row) == lists_left);
         let category = |sample: &Sample| self.grower.x.get(sample.row as usize, feature) as u32;
         let mut listed: Vec<u32> = samples[..n_left].iter().map(category).collect();
         listed.sort_unstable();

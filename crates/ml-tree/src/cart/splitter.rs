@@ -61,23 +61,23 @@ pub(super) trait Splitter<'a> {
     fn apply(
         &mut self,
         lane: usize,
-        plan: Self::Plan,
+        plan: &Self::Plan,
         samples: &mut [Sample],
         spare: &mut Vec<Sample>,
     ) -> (usize, DraftTest);
 }
 
-/// Moves the samples that go left to the front, given each one's cell and row, and counts them.
+/// Moves the samples that go left to the front, given each one's cell, and counts them.
 #[inline(always)]
 pub(super) fn partition<T>(
     samples: &mut [Sample],
     cells: &[T],
     spare: &mut Vec<Sample>,
-    mut is_left: impl FnMut(&T, u32) -> bool,
+    mut is_left: impl FnMut(&T) -> bool,
 ) -> usize {
     if spare.len() < samples.len() {
         spare.resize(samples.len(), Sample::default());
     }
     let cells = &cells[..samples.len()];
-    crate::partition::partition(samples, spare, |place, sample| is_left(&cells[place], sample.row))
+    crate::partition::partition(samples, spare, |place, _| is_left(&cells[place]))
 }
