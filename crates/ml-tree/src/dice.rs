@@ -33,9 +33,12 @@ impl Dice {
 
     /// `count` different numbers in `0..end`, in rising order (Knuth's selection sampling).
     pub(crate) fn subset(mut self, count: usize, end: usize) -> Vec<usize> {
+        if count == end {
+            return (0..end).collect();
+        }
         let mut chosen = Vec::with_capacity(count);
         for number in 0..end {
-            if count == end || self.below(end - number) < count - chosen.len() {
+            if self.below(end - number) < count - chosen.len() {
                 chosen.push(number);
             }
         }

@@ -18,6 +18,8 @@ const MAX_BLOCK_ROWS: usize = 1 << 14;
 /// Sparse columns form at most this many bands, each with at least this many slots.
 const MAX_SPARSE_BANDS: usize = 8;
 const MIN_BAND_SLOTS: usize = 1 << 13;
+/// A tree's histograms of up to this many slots stay in the cache.
+const CACHED_SLOTS: usize = 1 << 15;
 
 pub(super) struct Binned {
     pub(super) columns: Vec<Column>,
@@ -29,6 +31,7 @@ pub(super) struct Binned {
     /// About how many additions one row makes to a histogram.
     pub(super) row_cost: usize,
     n_rows: usize,
+    n_slots: usize,
 }
 
 pub(super) struct Column {
@@ -103,13 +106,19 @@ impl Binned {
             )))
         };
         let blocks = rows.par_chunks(block_rows(rows.len())).map(block).collect::<Result<_>>()?;
-        Ok(Self { columns, blocks, bands, band_slots, row_cost, n_rows: rows.len() })
+        let n_slots = columns.iter().map(|column| column.slots.len()).sum();
+        Ok(Self { columns, blocks, bands, band_slots, row_cost, n_rows: rows.len(), n_slots })
     }
 
     /// Whether a tree takes less time than moving its data between threads would.
     pub(super) fn is_small(&self) -> bool {
-        let n_slots: usize = self.columns.iter().map(|column| column.slots.len()).sum();
-        self.n_rows * self.row_cost + 32 * n_slots < 400_000
+        self.n_rows * self.row_cost + 32 * self.n_slots < 400_000
+    }
+
+    /// Whether a leaf's histogram is worth its memory. Few rows are summed again in less time than a
+    /// large histogram takes to come back into the cache.
+    pub(super) fn repays_keeping(&self, n_rows: usize) -> bool {
+        self.n_slots < CACHED_SLOTS || 4 * n_rows * self.row_cost >= self.n_slots
     }
 }
 

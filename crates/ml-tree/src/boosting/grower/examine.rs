@@ -78,13 +78,13 @@ impl Grower<'_> {
         self.spares.append(&mut parts);
         for (side, (leaf, sums)) in [(leaf, sums)].into_iter().chain(sibling).enumerate() {
             let splits = splits.iter().filter_map(|splits| splits[side].as_ref());
-            match splits.reduce(|a, b| if b.gain > a.gain { b } else { a }) {
-                Some(split) => {
-                    growth.queue.push((split.gain.to_bits(), leaf));
-                    growth.leaves[leaf].best = Some((split.clone(), sums));
-                }
-                None => self.spares.push(sums),
+            let mut sums = Some(sums);
+            if let Some(split) = splits.reduce(|a, b| if b.gain > a.gain { b } else { a }) {
+                growth.queue.push((split.gain.to_bits(), leaf));
+                let kept = sums.take_if(|_| self.binned.repays_keeping(growth.leaves[leaf].n_rows));
+                growth.leaves[leaf].best = Some((split.clone(), kept));
             }
+            self.spares.extend(sums);
         }
     }
 

@@ -57,8 +57,8 @@ struct Leaf {
     bounds: [f64; 2],
     /// The split above it, and its side there.
     parent: Option<(usize, usize)>,
-    /// Its best split, with its running sums.
-    best: Option<(Split, Vec<Pair>)>,
+    /// Its best split, with its running sums if those are kept.
+    best: Option<(Split, Option<Vec<Pair>>)>,
 }
 
 pub(super) struct Grower<'a> {
@@ -95,7 +95,7 @@ impl Grower<'_> {
             self.split(&mut growth, leaf, &split);
             self.search_children(&mut growth, leaf, sums);
         }
-        self.spares.extend(growth.leaves.iter_mut().filter_map(|leaf| Some(leaf.best.take()?.1)));
+        self.spares.extend(growth.leaves.iter_mut().filter_map(|leaf| leaf.best.take()?.1));
         Ok((self.finish(growth), gains))
     }
 
@@ -170,15 +170,19 @@ impl Grower<'_> {
         leaf.depth < self.shape.max_depth && leaf.n_rows / 2 >= self.shape.min_samples_leaf
     }
 
-    fn search_children(&mut self, growth: &mut Growth, left: usize, parent: Vec<Pair>) {
+    fn search_children(&mut self, growth: &mut Growth, left: usize, parent: Option<Vec<Pair>>) {
         let mut children = [left, growth.leaves.len() - 1];
         children.sort_by_key(|&leaf| growth.leaves[leaf].n_rows);
         let [smaller, larger] = children;
-        if growth.leaves.len() < self.shape.max_leaf_nodes && self.may_split(&growth.leaves[larger])
-        {
-            self.examine(growth, smaller, Some((larger, parent)));
-        } else {
-            self.spares.push(parent);
+        let is_full = growth.leaves.len() == self.shape.max_leaf_nodes;
+        if is_full || !self.may_split(&growth.leaves[larger]) {
+            return self.spares.extend(parent);
+        }
+        if parent.is_none() {
+            self.examine(growth, larger, None);
+        }
+        if parent.is_some() || self.may_split(&growth.leaves[smaller]) {
+            self.examine(growth, smaller, parent.map(|sums| (larger, sums)));
         }
     }
 
