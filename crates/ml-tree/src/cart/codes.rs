@@ -37,10 +37,11 @@ impl Column<'_> {
 }
 
 pub(super) enum Store<'a> {
-    /// Two codes, as a one-hot column has: `low`, and the next where a row's bit is set.
-    Bits {
+    /// Two codes, as a one-hot column has: `low`, and the next where `bit` of a row's word is set.
+    Flag {
+        words: Strided<u32>,
+        bit: u32,
         low: u32,
-        bits: Vec<u32>,
     },
     Bytes(Strided<u8>),
     Shorts(Strided<u16>),
@@ -55,6 +56,7 @@ pub(super) enum Store<'a> {
 }
 
 /// One column of a tile, whose rows are `stride` apart.
+#[derive(Clone)]
 pub(super) struct Strided<T> {
     pub(super) tile: Arc<Vec<T>>,
     pub(super) first: usize,
@@ -162,20 +164,22 @@ impl<'a> Coder<'a, '_> {
     }
 }
 
+impl<T> Strided<T> {
+    fn alone(codes: Vec<T>) -> Self {
+        Self { tile: Arc::new(codes), first: 0, stride: 1 }
+    }
+}
+
 impl Store<'_> {
     fn packed(codes: Vec<u32>) -> Self {
-        fn alone<T>(codes: Vec<T>) -> Strided<T> {
-            Strided { tile: Arc::new(codes), first: 0, stride: 1 }
-        }
-        let Span { low, high } = codes.iter().fold(Span::EMPTY, |span, &code| span.with(code));
-        let word = |codes: &[u32]| codes.iter().rfold(0, |word, code| word << 1 | (code - low));
-        match high {
-            _ if high.abs_diff(low) <= 1 => {
-                Self::Bits { low, bits: codes.chunks(32).map(word).collect() }
+        match codes.iter().max() {
+            Some(..=0xff) => {
+                Self::Bytes(Strided::alone(codes.iter().map(|&code| code as u8).collect()))
             }
-            ..=0xff => Self::Bytes(alone(codes.iter().map(|&code| code as u8).collect())),
-            0x100..=0xffff => Self::Shorts(alone(codes.iter().map(|&code| code as u16).collect())),
-            _ => Self::Words(alone(codes)),
+            Some(..=0xffff) => {
+                Self::Shorts(Strided::alone(codes.iter().map(|&code| code as u16).collect()))
+            }
+            _ => Self::Words(Strided::alone(codes)),
         }
     }
 }
@@ -184,13 +188,14 @@ impl Codes<'_> {
     /// Interleaves the columns so that a row's codes share cache lines. A deep node's rows lie far
     /// apart, and it then misses the cache once a row instead of once a cell.
     pub(super) fn tiled(mut self) -> Self {
+        pack_flags(&mut self.columns);
         let (mut bytes, mut shorts, mut words) = (Vec::new(), Vec::new(), Vec::new());
         for column in &mut self.columns {
             match &mut column.store {
                 Store::Bytes(column) => bytes.push(column),
                 Store::Shorts(column) => shorts.push(column),
                 Store::Words(column) => words.push(column),
-                Store::Bits { .. } | Store::Floats(_) | Store::Sparse { .. } => {}
+                Store::Flag { .. } | Store::Floats(_) | Store::Sparse { .. } => {}
             }
         }
         interleave(bytes);
@@ -198,6 +203,32 @@ impl Codes<'_> {
         interleave(words);
         Self { is_tiled: true, ..self }
     }
+}
+
+/// Gives each column of two codes a bit of a word, so that one read of a row serves 32 of them.
+fn pack_flags(columns: &mut [Column<'_>]) {
+    let mut flags = Vec::new();
+    for Column { store, .. } in columns {
+        let Store::Bytes(Strided { tile, .. }) = store else { continue };
+        let widen = |(low, high): (u8, u8), &code: &u8| (low.min(code), high.max(code));
+        let (low, high) = tile.iter().fold((u8::MAX, 0), widen);
+        if high.abs_diff(low) <= 1 {
+            flags.push((tile.clone(), low, store));
+        }
+    }
+    flags.par_chunks_mut(32).for_each(|flags| {
+        let mut words = vec![0; flags[0].0.len()];
+        for ((codes, low, _), bit) in flags.iter().zip(0..) {
+            words
+                .iter_mut()
+                .zip(&**codes)
+                .for_each(|(word, code)| *word |= u32::from(code - low) << bit);
+        }
+        let words = Strided::alone(words);
+        for ((_, low, store), bit) in flags.iter_mut().zip(0..) {
+            **store = Store::Flag { words: words.clone(), bit, low: (*low).into() };
+        }
+    });
 }
 
 fn interleave<T: Copy + Default + Send + Sync>(mut columns: Vec<&mut Strided<T>>) {

@@ -13,25 +13,32 @@ const LANES: usize = 16;
 /// The codes of a few columns in one node, side by side.
 #[derive(Default)]
 pub(super) struct Strips {
-    /// With room to read a vector past the last.
+    /// Each strip is padded to whole vectors.
     codes: Vec<u32>,
     len: usize,
     lanes: [(usize, Span); BATCH],
+    /// One chunk of each column of words that holds some of the lanes' flags.
+    words: Vec<[u32; CHUNK]>,
 }
 
 impl Strips {
+    #[inline(always)]
+    fn stride(&self) -> usize {
+        self.len.next_multiple_of(LANES)
+    }
+
     /// A column's number, codes and span. If the span is one code, the codes may be anything.
     #[inline]
     pub(super) fn lane(&self, lane: usize) -> (usize, &[u32], Span) {
         let (feature, span) = self.lanes[lane];
-        (feature, &self.codes[lane * self.len..][..self.len], span)
+        (feature, &self.codes[lane * self.stride()..][..self.len], span)
     }
 
     /// The places of the highest code up to `last_left` and of the lowest above it, with `shift` taken
     /// from every code first.
     #[inline]
     pub(super) fn nearest(&self, lane: usize, shift: u32, last_left: u32) -> [usize; 2] {
-        let codes = &self.codes[lane * self.len..];
+        let codes = &self.codes[lane * self.stride()..];
         dispatch!(simd::level(), simd => {
             let far = u32x16::splat(simd, u32::MAX);
             let mut places = u32x16::from_fn(simd, |lane| lane as u32);
@@ -60,21 +67,28 @@ impl Strips {
         samples: &[Sample],
     ) {
         self.len = samples.len();
-        if self.codes.len() < features.len() * self.len + LANES {
-            self.codes.resize(features.len() * self.len + LANES, 0);
+        if self.codes.len() < features.len() * self.stride() {
+            self.codes.resize(features.len() * self.stride(), 0);
         }
+        self.words.resize(BATCH, [0; CHUNK]);
         for (lane, &feature) in self.lanes.iter_mut().zip(features) {
             *lane = (feature, Span::EMPTY);
         }
+        let stride = self.stride();
         for (index, chunk) in samples.chunks(CHUNK).enumerate() {
+            let mut sources = [std::ptr::null(); BATCH];
             for (lane, (feature, span)) in self.lanes[..features.len()].iter_mut().enumerate() {
-                let out = &mut self.codes[lane * self.len + index * CHUNK..];
+                let out = &mut self.codes[lane * stride + index * CHUNK..];
                 *span = match &codes.columns[*feature].store {
-                    Store::Bits { low, bits } => {
-                        let (low, bits) = (*low, bits.as_slice());
-                        gather_with(chunk, out, *span, |row| {
-                            low + (bits[row as usize / 32] >> (row % 32) & 1)
-                        })
+                    Store::Flag { words, bit, low } => {
+                        let (source, tile) = (words.tile.as_ptr(), words.tile.as_slice());
+                        let at =
+                            sources.iter().position(|&read| read == source).unwrap_or_else(|| {
+                                read_rows(chunk, &mut self.words[lane], |row| tile[row as usize]);
+                                sources[lane] = source;
+                                lane
+                            });
+                        unpack_flags(&self.words[at], chunk.len(), [*bit, *low], out, *span)
                     }
                     Store::Bytes(column) => column.gather(chunk, out, *span),
                     Store::Shorts(column) => column.gather(chunk, out, *span),
@@ -115,13 +129,41 @@ fn gather_with(
         }
         return span;
     }
-    // With nothing waiting on the loads, more of them are in flight at once.
-    let out = &mut out[..samples.len()];
-    for (out, samples) in out.as_chunks_mut::<4>().0.iter_mut().zip(samples.as_chunks::<4>().0) {
-        (0..4).for_each(|at| out[at] = code(samples[at].row));
+    read_rows(samples, out, code);
+    widen(span, &out[..samples.len()])
+}
+
+/// With nothing waiting on the loads, many of them are in flight at once.
+#[inline(always)]
+fn read_rows(samples: &[Sample], out: &mut [u32], read: impl Fn(u32) -> u32) {
+    let (out, samples) = (out[..samples.len()].as_chunks_mut::<4>(), samples.as_chunks::<4>());
+    for (out, samples) in out.0.iter_mut().zip(samples.0) {
+        (0..4).for_each(|at| out[at] = read(samples[at].row));
     }
-    (out.len() - 3..out.len()).for_each(|at| out[at] = code(samples[at].row));
-    widen(span, out)
+    out.1.iter_mut().zip(samples.1).for_each(|(out, sample)| *out = read(sample.row));
+}
+
+/// As [`gather_with`], from the first `len` of `words`. It writes whole vectors.
+#[inline]
+fn unpack_flags(
+    words: &[u32; CHUNK],
+    len: usize,
+    [bit, low]: [u32; 2],
+    out: &mut [u32],
+    span: Span,
+) -> Span {
+    let (mut any_clear, mut any_set) = (false, false);
+    dispatch!(simd::level(), simd => {
+        let places = u32x16::from_fn(simd, |lane| lane as u32);
+        for start in (0..len).step_by(LANES) {
+            let flags = (u32x16::from_slice(simd, &words[start..start + LANES]) >> bit) & 1;
+            (flags + low).store_slice(&mut out[start..start + LANES]);
+            let is_real = places.simd_lt((len - start) as u32);
+            any_clear |= (flags.simd_eq(0) & is_real).any_true();
+            any_set |= (flags.simd_eq(1) & is_real).any_true();
+        }
+    });
+    span.with(low + u32::from(!any_clear)).with(low + u32::from(any_set))
 }
 
 /// `codes` must fill a vector.

@@ -54,21 +54,11 @@ pub(super) unsafe fn find_leaves<'t, C: Cells>(
         if len == 0 {
             return;
         }
-        for at in 0..len.min(AT_ONCE) {
-            let (tree, row) = walks.tree_and_row(stream.active[0][at] as usize);
-            let index = stream.active[1][at] as usize;
-            // SAFETY: `Tree::new` keeps every child among the splits, and the caller vouches for the
-            // rest. The checks would add half to the work of this pass.
-            unsafe {
-                let split = tree.splits.get_unchecked(index);
-                let value = cells.cell(row, split.feature()).to_f64();
-                stream.splits[at] = *split;
-                if is_wide {
-                    stream.wide[0][at] = value;
-                    stream.wide[1][at] = f64::from_bits(*tree.operands.get_unchecked(index));
-                } else {
-                    stream.narrow[at] = value as f32;
-                }
+        // SAFETY: the caller vouches for the walks.
+        unsafe {
+            match is_wide {
+                true => stream.fetch::<true>(walks, cells, len),
+                false => stream.fetch::<false>(walks, cells, len),
             }
         }
         for at in 0..if has_lists { len } else { 0 } {
@@ -89,6 +79,36 @@ pub(super) unsafe fn find_leaves<'t, C: Cells>(
 }
 
 impl Stream {
+    /// Reads the split and the cell of each of `len` walks.
+    ///
+    /// # Safety
+    /// As for [`find_leaves`].
+    #[inline(always)]
+    unsafe fn fetch<'t, const WIDE: bool>(
+        &mut self,
+        walks: impl Walks<'t>,
+        cells: impl Cells,
+        len: usize,
+    ) {
+        for at in 0..len.min(AT_ONCE) {
+            let (tree, row) = walks.tree_and_row(self.active[0][at] as usize);
+            let index = self.active[1][at] as usize;
+            // SAFETY: `Tree::new` keeps every child among the splits, and the caller vouches for the
+            // rest. The checks would add half to the work of this pass.
+            unsafe {
+                let split = tree.splits.get_unchecked(index);
+                let value = cells.cell(row, split.feature()).to_f64();
+                self.splits[at] = *split;
+                if WIDE {
+                    self.wide[0][at] = value;
+                    self.wide[1][at] = f64::from_bits(*tree.operands.get_unchecked(index));
+                } else {
+                    self.narrow[at] = value as f32;
+                }
+            }
+        }
+    }
+
     /// Moves `len` walks to their children, and returns how many of them have ended.
     fn step(&mut self, len: usize, is_wide: bool, has_categories: bool) -> usize {
         let (mut n_kept, mut n_ended) = (0, 0);
