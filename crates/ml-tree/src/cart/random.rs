@@ -6,7 +6,7 @@ use ml_core::{Dense, Real, with_values};
 
 use super::Grower;
 use super::node::Sample;
-use super::search::Tally;
+use super::search::{Scorer, Tally};
 use super::splitter::{Ask, BATCH, DraftTest, Offer, Splitter, partition};
 use super::strips::Strips;
 use crate::dice::Dice;
@@ -145,11 +145,11 @@ impl RandomSplitter<'_> {
                 left += is_right.select(zero, f64x8::splat(simd, amount));
                 n_left += is_right.select(zero, f64x8::splat(simd, count));
             }
-            tally.add(simd, node, index, left);
+            tally.add(simd, Scorer::of(node), index, left);
         }
         let least = self.grower.limits.min_samples_leaf;
         let allowed = n_left.simd_ge(least as f64) & n_left.simd_le((samples.len() - least) as f64);
-        allowed.select(tally.scores(simd, node), f64x8::splat(simd, f64::NEG_INFINITY))
+        allowed.select(tally.scores(simd, Scorer::of(node)), f64x8::splat(simd, f64::NEG_INFINITY))
     }
 }
 

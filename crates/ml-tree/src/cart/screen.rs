@@ -23,7 +23,7 @@ pub(super) fn ceiling(
         return Some(f64::INFINITY);
     }
     let columns = &grower.codes.columns;
-    if let (Some(&soon), Some(&later)) = (next.get(3), next.get(9)) {
+    if let (Some(&soon), Some(&later)) = (next.get(8), next.get(20)) {
         simd::prefetch(&columns[later]);
         simd::prefetch((&raw const columns[later]).wrapping_add(1).wrapping_byte_sub(1));
         simd::prefetch(columns[soon].apart_from_zero().unwrap_or_default().as_ptr());

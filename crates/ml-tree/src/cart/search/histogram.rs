@@ -3,10 +3,10 @@
 use ml_core::simd::prelude::*;
 use ml_core::simd::{dispatch, f64x8, u32x16};
 
-use super::tally::{Contest, Tally, counting_from};
+use super::tally::{Contest, Scorer, Tally, counting_from, with_scorer};
 use super::{Cut, LANES, MAX_BINS, Query, Search};
 use crate::cart::codes::Span;
-use crate::cart::node::Node;
+use crate::cart::node::{Impurity, Node};
 
 /// The bins of one channel, and a few to spare.
 pub(super) const PLANE: usize = MAX_BINS + LANES;
@@ -101,24 +101,43 @@ impl Search {
         first: u32,
         last: u32,
     ) -> Option<(f64, u32)> {
-        let node = query.node;
-        let planes = &mut self.bins.as_chunks_mut::<PLANE>().0[..node.channels.len()];
+        let (planes, n_vectors) =
+            (self.bins.as_chunks_mut().0, n_bins.min(MAX_BINS).div_ceil(LANES));
         dispatch!(self.level, simd => {
             let mut contest = Contest::new(simd, &mut self.board, first, last);
-            let mut cuts = counting_from(simd, 0.0);
-            for vector in 0..n_bins.min(MAX_BINS).div_ceil(LANES) {
-                let mut tally = Tally::new(simd);
-                for (channel, (plane, carry)) in planes.iter_mut().zip(&mut self.carries).enumerate() {
-                    let bins = std::mem::take(&mut plane.as_chunks_mut().0[vector]);
-                    let sums = running_sums(f64x8::load_array(simd, bins));
-                    tally.add(simd, node, channel, sums + *carry);
-                    *carry += sums[LANES - 1];
+            with_scorer!(query.node, |scorer| match &mut self.carries[..scorer.channels.len()] {
+                [first, second] => {
+                    let mut carries = [*first, *second];
+                    score_planes(simd, scorer, planes, &mut carries, n_vectors, &mut contest);
+                    [*first, *second] = carries;
                 }
-                contest.enter(cuts, tally.scores(simd, node));
-                cuts += LANES as f64;
-            }
+                carries => score_planes(simd, scorer, planes, carries, n_vectors, &mut contest),
+            });
             contest.winner(query)
         })
+    }
+}
+
+#[inline(always)]
+fn score_planes<S: Simd>(
+    simd: S,
+    scorer: Scorer<'_>,
+    planes: &mut [[f64; PLANE]],
+    carries: &mut [f64],
+    n_vectors: usize,
+    contest: &mut Contest<'_, S>,
+) {
+    let (planes, mut cuts) = (&mut planes[..carries.len()], counting_from(simd, 0.0));
+    for vector in 0..n_vectors {
+        let mut tally = Tally::new(simd);
+        for (channel, (plane, carry)) in planes.iter_mut().zip(&mut *carries).enumerate() {
+            let bins = std::mem::take(&mut plane.as_chunks_mut().0[vector]);
+            let sums = running_sums(f64x8::load_array(simd, bins));
+            tally.add(simd, scorer, channel, sums + *carry);
+            *carry += sums[LANES - 1];
+        }
+        contest.enter(cuts, tally.scores(simd, scorer));
+        cuts += LANES as f64;
     }
 }
 

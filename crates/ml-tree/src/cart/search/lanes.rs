@@ -3,9 +3,10 @@
 use ml_core::simd::prelude::*;
 use ml_core::simd::{dispatch, f64x8};
 
-use super::tally::{Contest, Tally, counting_from, sum_up_to};
+use super::tally::{Contest, Scorer, Tally, counting_from, sum_up_to, with_scorer};
 use super::{Cut, FEW_ROWS, LANES, Query, Search};
 use crate::cart::codes::Span;
+use crate::cart::node::Impurity;
 
 impl Search {
     pub(super) fn in_lanes(&mut self, query: &Query<'_>, allowed: Span) -> Option<Cut> {
@@ -17,7 +18,9 @@ impl Search {
         if self.wide_keys.len() < n_rows + 2 * LANES {
             self.wide_keys.resize(n_rows + 2 * LANES, 0.0);
         }
-        let (score, key) = dispatch!(self.level, simd => self.compare_all(simd, query, allowed))?;
+        let (score, key) = dispatch!(self.level, simd => {
+            with_scorer!(query.node, |scorer| self.compare_all(simd, query, scorer, allowed))
+        })?;
         Some(Cut { score, key, step: 1 })
     }
 
@@ -28,10 +31,10 @@ impl Search {
         for (index, channel) in node.channels.iter().enumerate() {
             let (keys, amounts) = node.run(channel, query.keys);
             let left = sum_up_to(simd, cut, keys, amounts);
-            tally.add(simd, node, index, f64x8::splat(simd, left));
+            tally.add(simd, Scorer::of(node), index, f64x8::splat(simd, left));
         }
         let mut contest = Contest::new(simd, &mut self.board, cut, cut);
-        contest.enter(counting_from(simd, f64::from(cut)), tally.scores(simd, node));
+        contest.enter(counting_from(simd, f64::from(cut)), tally.scores(simd, Scorer::of(node)));
         contest.winner(query).map(|(score, key)| Cut { score, key, step: 1 })
     }
 
@@ -40,6 +43,7 @@ impl Search {
         &mut self,
         simd: S,
         query: &Query<'_>,
+        scorer: Scorer<'_>,
         allowed: Span,
     ) -> Option<(f64, u32)> {
         let keys = self.wide_keys.as_mut_slice();
@@ -59,9 +63,9 @@ impl Search {
                 [f64x8::from_slice(simd, first), f64x8::from_slice(simd, second)]
             };
             if n_cuts - start <= LANES {
-                score_cuts(simd, query, keys, [cuts[0]], &mut contest);
+                score_cuts(simd, query, scorer, keys, [cuts[0]], &mut contest);
             } else {
-                score_cuts(simd, query, keys, cuts, &mut contest);
+                score_cuts(simd, query, scorer, keys, cuts, &mut contest);
             }
         }
         contest.winner(query)
@@ -72,36 +76,49 @@ impl Search {
 fn score_cuts<S: Simd, const N: usize>(
     simd: S,
     query: &Query<'_>,
+    scorer: Scorer<'_>,
     keys: &[f64],
     cuts: [f64x8<S>; N],
     contest: &mut Contest<'_, S>,
 ) {
     let node = query.node;
     let mut tallies = [Tally::new(simd); N];
-    for (index, channel) in node.channels.iter().enumerate() {
-        let (keys, amounts) = node.run(channel, keys);
-        let left = sums_left_of(simd, cuts, keys, amounts);
+    if let (Impurity::Variance, [weights, residuals]) = (scorer.impurity, scorer.channels) {
+        let ((keys, weights), (_, residuals)) =
+            (node.run(weights, keys), node.run(residuals, keys));
+        let [weights, residuals] = sums_left_of(simd, cuts, keys, [weights, residuals]);
         for at in 0..N {
-            tallies[at].add(simd, node, index, left[at]);
+            tallies[at].add(simd, scorer, 0, weights[at]);
+            tallies[at].add(simd, scorer, 1, residuals[at]);
+        }
+    } else {
+        for (index, channel) in scorer.channels.iter().enumerate() {
+            let (keys, amounts) = node.run(channel, keys);
+            let [left] = sums_left_of(simd, cuts, keys, [amounts]);
+            for at in 0..N {
+                tallies[at].add(simd, scorer, index, left[at]);
+            }
         }
     }
     for at in 0..N {
-        contest.enter(cuts[at], tallies[at].scores(simd, node));
+        contest.enter(cuts[at], tallies[at].scores(simd, scorer));
     }
 }
 
+/// The sums to the left of the `cuts`, for each of some channels over the same rows.
 #[inline(always)]
-fn sums_left_of<S: Simd, const N: usize>(
+fn sums_left_of<S: Simd, const N: usize, const CHANNELS: usize>(
     simd: S,
     cuts: [f64x8<S>; N],
     keys: &[f64],
-    amounts: &[f64],
-) -> [f64x8<S>; N] {
-    let zero = f64x8::splat(simd, 0.0);
-    let mut sums = [zero; N];
-    for (&key, &amount) in keys.iter().zip(amounts) {
-        for at in 0..N {
-            sums[at] += cuts[at].simd_ge(key).select(f64x8::splat(simd, amount), zero);
+    amounts: [&[f64]; CHANNELS],
+) -> [[f64x8<S>; N]; CHANNELS] {
+    let mut sums = [[f64x8::splat(simd, 0.0); N]; CHANNELS];
+    for (row, &key) in keys.iter().enumerate() {
+        for (sums, amounts) in sums.iter_mut().zip(amounts) {
+            for at in 0..N {
+                sums[at] = cuts[at].simd_ge(key).select(sums[at] + amounts[row], sums[at]);
+            }
         }
     }
     sums

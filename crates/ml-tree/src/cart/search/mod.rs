@@ -13,7 +13,7 @@ mod tally;
 
 use ml_core::simd::{self, Level};
 
-pub(super) use self::tally::Tally;
+pub(super) use self::tally::{Scorer, Tally};
 use super::codes::Span;
 use super::node::Node;
 

@@ -6,11 +6,59 @@ use ml_core::simd::f64x8;
 use ml_core::simd::prelude::*;
 
 use super::{LANES, MAX_BINS, Query};
-use crate::cart::node::{Impurity, Node};
+use crate::cart::node::{Channel, Impurity, Node};
 use crate::logarithm::ln;
 
 /// A side's weight is known only to this share of the node's, so no less is divided by.
 const LEAST_WEIGHT: f64 = f64::EPSILON;
+
+/// All that a [`Tally`] reads of a node.
+#[derive(Clone, Copy)]
+pub(in crate::cart) struct Scorer<'a> {
+    pub(super) impurity: Impurity,
+    pub(super) scale: f64,
+    pub(super) channels: &'a [Channel],
+}
+
+impl<'a> Scorer<'a> {
+    #[inline(always)]
+    pub(in crate::cart) fn of(node: &'a Node) -> Self {
+        Self {
+            impurity: node.scoring.impurity,
+            scale: node.scoring.scale,
+            channels: &node.channels,
+        }
+    }
+}
+
+/// Runs a kernel on a node's [`Scorer`]. Regression and two classes, which most nodes come down to,
+/// get copies of it in which the impurity is a constant and both channels stay in registers.
+macro_rules! with_scorer {
+    ($node:expr, |$scorer:ident| $kernel:expr) => {{
+        let $scorer = Scorer::of($node);
+        match ($scorer.impurity, $scorer.channels) {
+            (Impurity::Gini, [first, second]) => {
+                let $scorer = Scorer {
+                    impurity: Impurity::Gini,
+                    channels: &[first.clone(), second.clone()],
+                    ..$scorer
+                };
+                $kernel
+            }
+            (Impurity::Variance, [first, second]) => {
+                let $scorer = Scorer {
+                    impurity: Impurity::Variance,
+                    channels: &[first.clone(), second.clone()],
+                    ..$scorer
+                };
+                $kernel
+            }
+            _ => $kernel,
+        }
+    }};
+}
+
+pub(super) use with_scorer;
 
 #[derive(Clone, Copy)]
 pub(in crate::cart) struct Tally<S: Simd> {
@@ -27,16 +75,22 @@ impl<S: Simd> Tally<S> {
 
     /// Takes in one channel, given its sum to the left of each cut.
     #[inline(always)]
-    pub(in crate::cart) fn add(&mut self, simd: S, node: &Node, channel: usize, left: f64x8<S>) {
-        let right = f64x8::splat(simd, node.channels[channel].total) - left;
-        let (left, right) = (left * node.scoring.scale, right * node.scoring.scale);
-        if node.scoring.impurity == Impurity::Variance && channel == 1 {
+    pub(in crate::cart) fn add(
+        &mut self,
+        simd: S,
+        scorer: Scorer<'_>,
+        channel: usize,
+        left: f64x8<S>,
+    ) {
+        let right = f64x8::splat(simd, scorer.channels[channel].total) - left;
+        let (left, right) = (left * scorer.scale, right * scorer.scale);
+        if scorer.impurity == Impurity::Variance && channel == 1 {
             self.terms = [left * left, right * right];
             return;
         }
         let right = right.max(0.0);
         self.weights = [self.weights[0] + left, self.weights[1] + right];
-        match node.scoring.impurity {
+        match scorer.impurity {
             Impurity::Gini => {
                 self.terms =
                     [left.mul_add(left, self.terms[0]), right.mul_add(right, self.terms[1])];
@@ -47,9 +101,9 @@ impl<S: Simd> Tally<S> {
     }
 
     #[inline(always)]
-    pub(in crate::cart) fn scores(self, simd: S, node: &Node) -> f64x8<S> {
+    pub(in crate::cart) fn scores(self, simd: S, scorer: Scorer<'_>) -> f64x8<S> {
         let [left, right] = self.weights;
-        if node.scoring.impurity == Impurity::Entropy {
+        if scorer.impurity == Impurity::Entropy {
             return self.terms[0] - x_ln_x(simd, left) - x_ln_x(simd, right);
         }
         let (left, right) = (left.max(LEAST_WEIGHT), right.max(LEAST_WEIGHT));
