@@ -100,7 +100,7 @@ pub(super) fn accumulate(
                 }
                 carry += sums[LANES - 1];
             }
-            // What a sparse column left out belongs to its zeros.
+            // What a sparse column left out belongs to its zeros, and so to every sum from theirs on.
             let zeros = i64x8::splat(simd, total - carry[0]);
             if zeros[0] == 0 {
                 continue;

@@ -8,7 +8,7 @@ use super::binned::Column;
 use super::histogram::{LANES, Pair, unpack};
 use crate::bins::Bins;
 use crate::rank::ordered_bits;
-use crate::tree::Test;
+use crate::tree::{TWO_TO_52, Test};
 
 /// Up to this many categories are tried one against the rest; more are sorted by their mean gradient.
 const FEW_CATEGORIES: usize = 4;
@@ -186,7 +186,6 @@ impl Search<'_> {
 /// [`unpack`] in lanes. Set into the mantissa of 2^52, an integer needs no conversion.
 #[inline(always)]
 fn unpack_lanes<S: Simd>(pairs: i64x8<S>) -> [f64x8<S>; 2] {
-    const TWO_TO_52: f64 = (1u64 << 52) as f64;
     const BIAS: u64 = 1 << 31;
     let bits: u64x8<S> = pairs.bitcast();
     let gradients = f64x8::from_bits((bits >> 32) ^ (TWO_TO_52.to_bits() | BIAS));

@@ -46,10 +46,8 @@ pub(super) struct CodeSet {
 impl CodeSet {
     #[inline(always)]
     pub(super) fn contains(&self, code: u32) -> bool {
-        if self.high.is_empty() {
-            return (code < 64) & (self.low >> (code % 64) & 1 == 1);
-        }
-        if code < 64 { self.low >> code & 1 == 1 } else { self.high.binary_search(&code).is_ok() }
+        let is_low = (code < 64) & (self.low >> (code % 64) & 1 == 1);
+        is_low | (!self.high.is_empty() && self.high.binary_search(&code).is_ok())
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = u32> {

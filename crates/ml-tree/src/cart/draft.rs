@@ -1,5 +1,7 @@
 //! A tree as it grows, and its pruning and packing.
 
+use std::num::NonZeroU32;
+
 use ml_core::{Features, Moments};
 
 use super::node::Sample;
@@ -10,18 +12,16 @@ use crate::tree::{Branch, Child, Test, Tree, threshold_between, weigh_branches};
 
 /// One side of a split.
 #[derive(Clone, Copy)]
-pub(super) struct Link {
-    split: u32,
-    side: u8,
-}
+pub(super) struct Link(NonZeroU32);
 
 impl Link {
     pub(super) fn new(split: usize, side: usize) -> Self {
-        Self { split: split as u32, side: side as u8 }
+        Self(NonZeroU32::MIN.saturating_add((2 * split + side) as u32))
     }
 
     fn parts(self) -> (usize, usize) {
-        (self.split as usize, self.side.into())
+        let number = self.0.get() as usize - 1;
+        (number / 2, number % 2)
     }
 }
 
@@ -66,9 +66,10 @@ impl Draft {
     }
 
     pub(super) fn graft(&mut self, parent: Option<Link>, subtree: Self) {
-        let offset = self.0.len() as u32;
+        let offset = self.0.len();
         for split in subtree.0 {
-            let moved = split.parent.map(|link| Link { split: link.split + offset, ..link });
+            let moved =
+                split.parent.map(Link::parts).map(|(at, side)| Link::new(at + offset, side));
             self.push(DraftSplit { parent: moved.or(parent), ..split });
         }
     }

@@ -1,7 +1,7 @@
 //! CART (Breiman, Friedman, Olshen and Stone): the grower behind single trees and forests.
 //!
 //! [`grow`] takes the nodes in turn and asks a [`splitter`] for each one's split: [`best`], which reads
-//! columns as small integer [`codes`] and has [`search`] score eight cuts at a time, or [`random`] for
+//! [`strips`] of small integer [`codes`] and has [`search`] score eight cuts at a time, or [`random`] for
 //! extra trees. Each [`node`] keeps its rows grouped by class. [`draft`] prunes and packs the result.
 
 mod best;

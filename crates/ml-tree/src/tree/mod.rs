@@ -14,6 +14,7 @@ use ml_core::bytemuck;
 pub use rules::{Names, RuleNode, Rules};
 pub use shap::Explanations;
 pub(crate) use sum::TreeSum;
+pub(crate) use walk::TWO_TO_52;
 
 /// A split, by its place in the tree, or a leaf, by its row of values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -106,7 +106,7 @@ impl<'t> Walks<'t> for OneRow<'t> {
 }
 
 /// Adding this leaves a small whole number in the low bits.
-pub(super) const TWO_TO_52: f64 = (1u64 << 52) as f64;
+pub(crate) const TWO_TO_52: f64 = (1u64 << 52) as f64;
 /// With fewer walks than this, most lanes of a [`stream`] would be empty.
 const FEW_WALKS: usize = 16;
 

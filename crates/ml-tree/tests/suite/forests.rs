@@ -128,3 +128,13 @@ fn deep_trees_over_words_predict_sparse_rows_as_dense_ones() {
     let sparse = CsrMatrix::from(&unseen);
     assert_eq!(forest.predict(&sparse).unwrap(), forest.predict(&unseen).unwrap());
 }
+
+#[test]
+fn one_hot_columns_grow_the_same_forest_on_a_grid_as_exactly() {
+    let is_set = |row: usize, col: usize| (row * row + 17 * col + row * col) % 59 < 9 + col % 20;
+    let clear = |col: usize| if col % 9 == 4 { f64::NAN } else { 0.0 };
+    let x = DMatrix::from_fn(700, 70, |row, col| if is_set(row, col) { 1.0 } else { clear(col) });
+    let y = Vec::from_iter((0..700).map(|row| f64::from(row * row % 59 + row % 3)));
+    let forest = ForestRegressor::new().n_estimators(3).max_features(12);
+    assert!(forest.fit(&x, &y).unwrap() == forest.exact(true).fit(&x, &y).unwrap());
+}
