@@ -2,7 +2,7 @@
 
 use ml_core::rand::RngExt;
 use ml_core::tile::{self, Affine, Lanes, Pairing, Panels, Postings};
-use ml_core::{FeatureMatrix, Features, seed, simd};
+use ml_core::{FeatureMatrix, Features, seed, simd, with_values};
 
 /// Small whole numbers, half of them zero, so that every sum is exact.
 fn whole_numbers(len: usize, task: u64) -> Vec<f64> {
@@ -32,10 +32,15 @@ fn plain(pairing: Pairing, a: &[f64], b: &[f64]) -> f64 {
 }
 
 fn dense_tiles_are_right<T: Lanes>() {
-    for (n_left, n_right, n_cols) in [(1, 1, 1), (7, 70, 3), (100, 150, 130), (13, 16, 9)] {
+    for (n_left, n_right, n_cols) in
+        [(1, 1, 1), (7, 70, 3), (100, 150, 130), (13, 16, 9), (7, 35, 1100)]
+    {
         let (a, b) = (whole_numbers(n_left * n_cols, 0), whole_numbers(n_right * n_cols, 1));
         let narrow = |values: &[f64]| values.iter().map(|&v| T::from_f64(v)).collect::<Vec<_>>();
         let (left, right) = (narrow(&a), Panels::pack(&narrow(&b), n_cols));
+        let write =
+            |row: usize, out: &mut [T]| out.copy_from_slice(&narrow(&b[row * n_cols..][..n_cols]));
+        let by_row = Panels::pack_each(n_right, n_cols, write);
         for pairing in [Pairing::Product, Pairing::SquaredGap, Pairing::AbsoluteGap] {
             let mut swept = Vec::new();
             tile::sweep(pairing, &left, &right, |rows, tile| {
@@ -49,7 +54,7 @@ fn dense_tiles_are_right<T: Lanes>() {
             }
             for level in simd::levels() {
                 let mut out = vec![T::ZERO; n_left * right.stride()];
-                T::fill(level, pairing, &left, &right, &mut out);
+                T::fill(level, pairing, &left, &by_row, &mut out);
                 assert_eq!(out, swept);
             }
         }
@@ -71,6 +76,9 @@ fn sparse_pairs_match_plain_loops_however_many_columns_are_empty() {
         Postings::new(right.view()).for_each_shared(left.view(), 0, |row, a, b| {
             products[row] += a * b;
         });
+        let (mut added, postings) = ([0.0; 9], Postings::for_products(right.view()));
+        with_values!(left.view(), |_| unreachable!(), |x| postings.add_products(x, 0, &mut added));
+        assert_eq!(added, products);
         for (row, b) in b.chunks(11).enumerate() {
             assert_eq!(products[row], plain(Pairing::Product, &a, b));
             let mut gaps = 0.0;

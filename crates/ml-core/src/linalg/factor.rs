@@ -14,7 +14,7 @@ use crate::{Result, ensure, error};
 /// The lower triangular L of a positive definite matrix L L'.
 #[derive(Clone, Debug)]
 pub struct Cholesky {
-    /// Column after column; cells above the diagonal mean nothing.
+    /// Column after column, each from the diagonal down.
     columns: Vec<f64>,
     size: usize,
 }
@@ -27,35 +27,59 @@ impl Cholesky {
         let mut room = MemBuffer::new(room);
         let stack = MemStack::new(&mut room);
         cholesky_in_place(view, Default::default(), Par::Seq, stack, Default::default()).ok()?;
+        let mut len = 0;
+        for at in 0..size {
+            matrix.copy_within(at * (size + 1)..(at + 1) * size, len);
+            len += size - at;
+        }
+        matrix.truncate(len);
+        matrix.shrink_to_fit();
         let factor = Self { columns: matrix, size };
         (0..size).all(|at| factor.pivot(at).is_normal()).then_some(factor)
     }
 
     /// A cell of the diagonal of L.
     pub fn pivot(&self, at: usize) -> f64 {
-        self.columns[at * (self.size + 1)]
+        self.column(at)[0]
+    }
+
+    fn column(&self, at: usize) -> &[f64] {
+        &self.columns[at * (2 * self.size + 1 - at) / 2..][..self.size - at]
+    }
+
+    /// L', with its zeros.
+    pub fn upper(&self) -> Vec<f64> {
+        let mut cells = vec![0.0; self.size * self.size];
+        for (at, row) in cells.chunks_exact_mut(self.size.max(1)).enumerate() {
+            row[at..].copy_from_slice(self.column(at));
+        }
+        cells
     }
 
     /// Replaces `b` by the solution of `L L' x = b`.
     pub fn solve(&self, b: &mut [f64]) {
         assert_eq!(b.len(), self.size);
-        let below = |at: usize| &self.columns[at * (self.size + 1) + 1..(at + 1) * self.size];
         for at in 0..self.size {
             b[at] /= self.pivot(at);
             let known = b[at];
-            add_scaled(&mut b[at + 1..], -known, below(at));
+            add_scaled(&mut b[at + 1..], -known, &self.column(at)[1..]);
         }
+        self.solve_upper(b);
+    }
+
+    /// Replaces `b` by the solution of `L' x = b`.
+    pub fn solve_upper(&self, b: &mut [f64]) {
         for at in (0..self.size).rev() {
-            b[at] = (b[at] - dot(below(at), &b[at + 1..])) / self.pivot(at);
+            b[at] = (b[at] - dot(&self.column(at)[1..], &b[at + 1..])) / self.pivot(at);
         }
     }
 
     /// The upper triangular R for which R R' is the inverse of the matrix.
     pub fn inverse_root(&self) -> Vec<f64> {
-        let mut root = vec![0.0; self.columns.len()];
+        let mut root = vec![0.0; self.size * self.size];
         invert_lower_triangular(
             MatMut::from_column_major_slice_mut(&mut root, self.size, self.size),
-            MatRef::from_column_major_slice(&self.columns, self.size, self.size),
+            MatRef::from_column_major_slice(&self.upper(), self.size, self.size),
             Par::Seq,
         );
         root

@@ -13,6 +13,8 @@ use crate::{Context, Dense, Real, Result, blocks, scratch, simd};
 const BLOCKS_IN_A_RUN: usize = 32;
 /// A wide result is cut into bands of this many rows, which idle threads can take.
 const BAND: usize = 192;
+/// Up to this width, a result is so small that every task's can be kept.
+const NARROW: usize = 32;
 
 type Fill<'a, T> = dyn Fn(Range<usize>, &mut [T], usize) + Sync + 'a;
 
@@ -34,13 +36,25 @@ impl<T: Real> Gram<'_, T> {
     /// Rows `known..width` of Z'Z, with the same bits at any thread count.
     pub fn compute(&self, context: &Context) -> Result<Vec<f64>> {
         let Self { n_rows, width, known, .. } = *self;
-        // Each task has a result of its own, which its rows must outweigh.
-        let least_rows = (16 * (width - known)).max((1 << 17) / width.max(1));
-        let fewest = 1 + usize::from(4 * n_rows >= least_rows.max(1 << 12));
-        let n_tasks = 1 << (n_rows / least_rows.max(1)).clamp(fewest, 64).ilog2();
         let merge = |left: Result<_>, right: Result<_>| Ok(blocks::add(left?, right?));
-        let partial = |rows| self.triangle(rows, context);
-        let triangle = blocks::reduce(n_rows, n_rows.div_ceil(n_tasks), partial, merge)?;
+        let triangle = if width <= NARROW {
+            // Such a pass may take less than a thread needs to wake, so the caller takes part.
+            let task_rows = ((1 << 15) / width.max(1)).max(n_rows.div_ceil(64));
+            let n_tasks = (n_rows / task_rows).max(1);
+            let mut parts = Vec::from_iter((0..n_tasks).map(|_| Ok(Vec::new())));
+            blocks::share(&mut parts, 1, &|task, part| {
+                let end = if task + 1 == n_tasks { n_rows } else { (task + 1) * task_rows };
+                part[0] = self.triangle(task * task_rows..end, context);
+            });
+            parts.into_iter().reduce(merge).expect("at least one task")?
+        } else {
+            // Each task has a result of its own, which its rows must outweigh.
+            let least_rows = (16 * (width - known)).max((1 << 17) / width);
+            let fewest = 1 + usize::from(4 * n_rows >= least_rows.max(1 << 12));
+            let n_tasks = 1 << (n_rows / least_rows).clamp(fewest, 64).ilog2();
+            let partial = |rows| self.triangle(rows, context);
+            blocks::reduce(n_rows, n_rows.div_ceil(n_tasks), partial, merge)?
+        };
         Ok(unfolded(triangle, known, width))
     }
 
@@ -51,9 +65,16 @@ impl<T: Real> Gram<'_, T> {
         // An odd number of cache lines spreads a column over all the sets of the cache.
         let stride = ((wide / line) | 1) * line;
         // A narrow block stays in the first cache; a wide one must repay a trip through the sums.
-        let tall = if width <= BAND { 64 } else { 1024 / size_of::<T>() };
+        let tall = match width {
+            ..=16 => 128,
+            17..=BAND => 64,
+            _ => 1024 / size_of::<T>(),
+        };
         let mut block = scratch::zeros::<T>(tall.min(rows.len()) * stride);
-        let mut sums = scratch::zeros::<T>((width - known) * wide);
+        // Not scratch, which every thread would keep at this size.
+        let mut room = vec![T::ZERO; (width - known) * wide + line];
+        let skipped = room.as_ptr().align_offset(64).min(line);
+        let sums = &mut room[skipped..][..(width - known) * wide];
         let mut triangle = vec![0.0; (known + 1..=width).sum()];
         let row_bytes = self.source.len() / self.n_rows.max(1);
         for (index, start) in rows.clone().step_by(tall).enumerate() {
@@ -63,7 +84,7 @@ impl<T: Real> Gram<'_, T> {
             (self.fill)(start..end, block, stride);
             let block = Dense::from_rows(block, end - start, stride).columns(0..wide);
             let ahead = &self.source[end * row_bytes..rows.end.min(end + tall) * row_bytes];
-            self.add_block(&mut sums, block, ahead);
+            self.add_block(sums, block, ahead);
             if end == rows.end || (index + 1) % BLOCKS_IN_A_RUN == 0 {
                 let mut rest = &mut triangle[..];
                 for (row, sums) in sums.chunks_exact_mut(wide).enumerate() {

@@ -14,4 +14,4 @@ mod vector;
 pub use factor::{Cholesky, Spectrum, svd, symmetric_eigen};
 pub use gram::Gram;
 pub use product::{add_product, padded, product, transposed};
-pub use vector::{add_scaled, dot};
+pub use vector::{add_scaled, dot, sum};

@@ -1,21 +1,18 @@
 //! Sums over vectors.
 
-use crate::simd::{self, f64x8, prelude::*};
+use crate::{simd, tile};
 
 /// The sum of the products of two vectors, as long as the shorter.
 pub fn dot(left: &[f64], right: &[f64]) -> f64 {
     let len = left.len().min(right.len());
-    let ((left, left_tail), (right, right_tail)) =
-        (left[..len].as_chunks::<16>(), right[..len].as_chunks::<16>());
-    let tail: f64 = left_tail.iter().zip(right_tail).map(|(a, b)| a * b).sum();
-    tail + simd::dispatch!(simd::level(), simd => {
-        let [mut low, mut high] = [f64x8::splat(simd, 0.0); 2];
-        for (a, b) in left.iter().zip(right) {
-            low = f64x8::from_slice(simd, &a[..8]).mul_add(f64x8::from_slice(simd, &b[..8]), low);
-            high = f64x8::from_slice(simd, &a[8..]).mul_add(f64x8::from_slice(simd, &b[8..]), high);
-        }
-        (low + high).reduce_sum()
-    })
+    simd::dispatch!(simd::level(), simd => tile::dot(simd, &left[..len], &right[..len]))
+}
+
+/// The sum of some values, taken in eight lanes.
+pub fn sum(values: &[f64]) -> f64 {
+    let (lines, rest) = values.as_chunks::<8>();
+    let add = |sums: [f64; 8], line: &[f64; 8]| std::array::from_fn(|at| sums[at] + line[at]);
+    lines.iter().fold([0.0; 8], add).iter().chain(rest).sum()
 }
 
 /// Adds `factor` times `values` to `sums`, as far as the shorter goes.

@@ -5,8 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Pairing, Panels, add_times, sweep};
-use crate::simd::{Simd, SimdBase, f64x8};
+use super::{Pairing, Panels, add_chosen_rows, add_times, sweep};
 use crate::{Csr, Dense, Features, Real, Result, ensure, file, scratch, simd, with_values};
 
 /// Several outputs, each a weighted sum of the columns plus an intercept.
@@ -98,59 +97,13 @@ impl Affine {
     fn write_sparse<T: Real>(&self, x: Csr<'_, T>, read: impl Fn(f64) -> f64, out: &mut [f64]) {
         simd::dispatch!(simd::level(), simd => {
             for (row, out) in out.chunks_exact_mut(self.intercepts.len()).enumerate() {
-                for (part, out) in out.chunks_mut(32).enumerate() {
-                    match out.len() {
-                        ..=8 => self.write_part::<_, _, 1>(simd, x.row(row), &read, 32 * part, out),
-                        9..=16 => self.write_part::<_, _, 2>(simd, x.row(row), &read, 32 * part, out),
-                        _ => self.write_part::<_, _, 4>(simd, x.row(row), &read, 32 * part, out),
-                    }
-                }
+                let (columns, values) = x.row(row);
+                let cells = columns.iter().zip(values).map(|(&c, v)| (c, read(v.to_f64())));
+                out.copy_from_slice(&self.intercepts);
+                add_chosen_rows(simd, cells, &self.weights, out);
             }
         });
     }
-
-    /// Sums the outputs from `first` in registers. Spare lanes read on into the next column's
-    /// weights, and are dropped.
-    #[inline(always)]
-    fn write_part<S: Simd, T: Real, const LINES: usize>(
-        &self,
-        simd: S,
-        (columns, values): (&[usize], &[T]),
-        read: &impl Fn(f64) -> f64,
-        first: usize,
-        out: &mut [f64],
-    ) {
-        let mut sums = lines::<S, LINES>(simd, &self.intercepts[first..]);
-        for (&col, value) in columns.iter().zip(values) {
-            let weights = &self.weights[col * self.intercepts.len() + first..];
-            let scale = read(value.to_f64());
-            for (sum, weights) in sums.iter_mut().zip(lines::<S, LINES>(simd, weights)) {
-                *sum += weights * scale;
-            }
-        }
-        let mut all = [[0.0; 8]; LINES];
-        all.iter_mut().zip(sums).for_each(|(all, sum)| *all = sum.to_array());
-        out.copy_from_slice(&all.as_flattened()[..out.len()]);
-    }
-}
-
-/// The start of `values` in vectors, with zeros past its end.
-#[inline(always)]
-fn lines<S: Simd, const LINES: usize>(simd: S, values: &[f64]) -> [f64x8<S>; LINES] {
-    let mut padded;
-    let values = match values.get(..8 * LINES) {
-        Some(values) => values,
-        None => {
-            padded = [[0.0; 8]; LINES];
-            padded.as_flattened_mut()[..values.len()].copy_from_slice(values);
-            padded.as_flattened()
-        }
-    };
-    let mut lines = [f64x8::splat(simd, 0.0); LINES];
-    for (at, line) in lines.iter_mut().enumerate() {
-        *line = f64x8::from_slice(simd, &values[8 * at..8 * at + 8]);
-    }
-    lines
 }
 
 impl fmt::Debug for Affine {

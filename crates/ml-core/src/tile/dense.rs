@@ -8,6 +8,8 @@ use crate::simd::{self, Simd, SimdBase, SimdFloat};
 
 /// Rows of the left side that are in registers at once.
 const BAND: usize = 6;
+/// The bytes of a row that are summed at once, so that long rows are read from the second cache.
+const DEPTH: usize = 4096;
 
 /// What is summed over the columns of two rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +37,20 @@ impl<T: Lanes> Panels<T> {
         let n_rows = rows.len() / n_cols;
         let mut values = scratch::zeros(n_rows.next_multiple_of(T::LINE) * n_cols);
         T::transpose(simd::level(), rows, n_cols, &mut values);
+        Self { values, n_rows, n_cols }
+    }
+
+    /// Packs the rows that `write` gives by number, with no copy of them all.
+    pub fn pack_each(n_rows: usize, n_cols: usize, write: impl Fn(usize, &mut [T])) -> Self {
+        let mut values = scratch::zeros(n_rows.next_multiple_of(T::LINE) * n_cols);
+        // A spare line lets the last row be read in whole vectors.
+        let mut rows = scratch::zeros(T::LINE * (n_cols + 1));
+        for (at, panel) in values.chunks_exact_mut(T::LINE * n_cols).enumerate() {
+            for (row, out) in (at * T::LINE..).zip(rows.chunks_exact_mut(n_cols).take(T::LINE)) {
+                if row < n_rows { write(row, out) } else { out.fill(T::ZERO) }
+            }
+            T::transpose(simd::level(), &rows, n_cols, panel);
+        }
         Self { values, n_rows, n_cols }
     }
 
@@ -111,7 +127,11 @@ pub fn sweep<T: Lanes>(
 ) {
     let (n_cols, stride) = (right.n_cols, right.stride());
     // Wide panels come from a slower cache, so more rows share each reading of them.
-    let least = if n_cols < 128 { 1 } else { 8 };
+    let least = match n_cols {
+        ..128 => 1,
+        128..2048 => 8,
+        _ => 16,
+    };
     let bands = ((16 << 10) / (BAND * size_of::<T>() * stride.max(1))).max(least);
     let run = (bands * BAND).min(left.len() / n_cols).max(1);
     let mut tile = scratch::zeros(run * stride);
@@ -132,10 +152,12 @@ pub(super) fn fill_on<S: Simd, T: Lanes>(
     out: &mut [T],
 ) {
     assert_eq!(out.len(), left.len() / right.n_cols * right.stride());
-    match pairing {
-        Pairing::Product => all_panels::<S, T, Product>(simd, left, right, out),
-        Pairing::SquaredGap => all_panels::<S, T, SquaredGap>(simd, left, right, out),
-        Pairing::AbsoluteGap => all_panels::<S, T, AbsoluteGap>(simd, left, right, out),
+    for start in (0..right.n_cols).step_by(DEPTH / size_of::<T>()) {
+        match pairing {
+            Pairing::Product => all_panels::<S, T, Product>(simd, left, right, start, out),
+            Pairing::SquaredGap => all_panels::<S, T, SquaredGap>(simd, left, right, start, out),
+            Pairing::AbsoluteGap => all_panels::<S, T, AbsoluteGap>(simd, left, right, start, out),
+        }
     }
 }
 
@@ -170,35 +192,34 @@ impl Term for AbsoluteGap {
 }
 
 #[inline(always)]
-fn all_panels<S: Simd, T: Lanes, P: Term>(simd: S, left: &[T], right: &Panels<T>, out: &mut [T]) {
+fn all_panels<S: Simd, T: Lanes, P: Term>(
+    simd: S,
+    left: &[T],
+    right: &Panels<T>,
+    start: usize,
+    out: &mut [T],
+) {
     let (n_cols, n_panels) = (right.n_cols, right.stride() / T::LINE);
     let lines: &[T::Array] = bytemuck::cast_slice(&right.values);
     let out: &mut [T::Array] = bytemuck::cast_slice_mut(out);
-    let mut panel = 0;
+    let (mut panel, shape) = (0, |panel| Shape { n_cols, n_panels, panel, start });
     // Only where a line is one register is there room for 24 sums.
     if const { <T::Vector<S>>::LEN == T::LINE } {
         while panel + 4 <= n_panels {
-            let shape = Shape { n_cols, n_panels, panel };
-            all_rows::<S, T, P, 4>(simd, left, lines, shape, out);
+            all_rows::<S, T, P, 4>(simd, left, lines, shape(panel), out);
             panel += 4;
         }
         // Six sums alone would wait on each other.
         if panel + 3 == n_panels {
-            return all_rows::<S, T, P, 3>(
-                simd,
-                left,
-                lines,
-                Shape { n_cols, n_panels, panel },
-                out,
-            );
+            return all_rows::<S, T, P, 3>(simd, left, lines, shape(panel), out);
         }
         if panel + 2 <= n_panels {
-            all_rows::<S, T, P, 2>(simd, left, lines, Shape { n_cols, n_panels, panel }, out);
+            all_rows::<S, T, P, 2>(simd, left, lines, shape(panel), out);
             panel += 2;
         }
     }
     for panel in panel..n_panels {
-        all_rows::<S, T, P, 1>(simd, left, lines, Shape { n_cols, n_panels, panel }, out);
+        all_rows::<S, T, P, 1>(simd, left, lines, shape(panel), out);
     }
 }
 
@@ -208,6 +229,8 @@ struct Shape {
     n_panels: usize,
     /// The first of the panels at hand.
     panel: usize,
+    /// The first of the columns at hand. Those before it are already summed.
+    start: usize,
 }
 
 #[inline(always)]
@@ -215,16 +238,17 @@ fn all_rows<S: Simd, T: Lanes, P: Term, const PANELS: usize>(
     simd: S,
     mut left: &[T],
     lines: &[T::Array],
-    Shape { n_cols, n_panels, panel }: Shape,
+    shape: Shape,
     out: &mut [T::Array],
 ) {
+    let Shape { n_cols, n_panels, panel, .. } = shape;
     let (lines, mut at) = (&lines[panel * n_cols..], panel);
     while left.len() >= BAND * n_cols {
-        block::<S, T, P, BAND, PANELS>(simd, left, lines, n_cols, &mut out[at..], n_panels);
+        block::<S, T, P, BAND, PANELS>(simd, left, lines, shape, &mut out[at..]);
         (left, at) = (&left[BAND * n_cols..], at + BAND * n_panels);
     }
     while left.len() >= n_cols {
-        block::<S, T, P, 1, PANELS>(simd, left, lines, n_cols, &mut out[at..], n_panels);
+        block::<S, T, P, 1, PANELS>(simd, left, lines, shape, &mut out[at..]);
         (left, at) = (&left[n_cols..], at + n_panels);
     }
 }
@@ -236,15 +260,21 @@ fn block<S: Simd, T: Lanes, P: Term, const ROWS: usize, const PANELS: usize>(
     simd: S,
     left: &[T],
     lines: &[T::Array],
-    n_cols: usize,
+    Shape { n_cols, n_panels, start, .. }: Shape,
     out: &mut [T::Array],
-    n_panels: usize,
 ) {
     assert!(left.len() >= ROWS * n_cols && lines.len() >= PANELS * n_cols);
     let out = &mut out[..(ROWS - 1) * n_panels + PANELS];
     let zero = <T::Line<S>>::splat(simd, T::ZERO);
     let mut sums = [[zero; PANELS]; ROWS];
-    for col in 0..n_cols {
+    if start > 0 {
+        for row in 0..ROWS {
+            for panel in 0..PANELS {
+                sums[row][panel] = <T::Line<S>>::load_array(simd, out[row * n_panels + panel]);
+            }
+        }
+    }
+    for col in start..n_cols.min(start + DEPTH / size_of::<T>()) {
         let mut right = [zero; PANELS];
         for panel in 0..PANELS {
             // SAFETY: below `PANELS * n_cols`, which the assertion covers.

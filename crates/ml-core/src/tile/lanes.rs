@@ -84,3 +84,31 @@ pub fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     }
     (sums[0] + sums[1]).reduce_sum() + rest
 }
+
+/// # Safety
+/// The vector that starts `at` must end within `values`.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+pub(super) unsafe fn load<S: Simd, T: Real, U: Lanes>(
+    simd: S,
+    values: &[T],
+    at: usize,
+) -> U::Vector<S> {
+    let (lanes, mut converted) = (<U::Vector<S>>::LEN, [U::ZERO; 16]);
+    // SAFETY: the caller's promise.
+    let values = unsafe { std::slice::from_raw_parts(values.as_ptr().add(at), lanes) };
+    if const { size_of::<T>() == size_of::<U>() } {
+        return <U::Vector<S>>::from_slice(simd, bytemuck::cast_slice(values));
+    }
+    for lane in 0..lanes {
+        converted[lane] = U::from_f64(values[lane].to_f64());
+    }
+    <U::Vector<S>>::from_slice(simd, &converted[..lanes])
+}
+
+/// Ones in the last `count` lanes, and zeros before them.
+#[inline(always)]
+pub(super) fn last_lanes<S: Simd, U: Lanes>(simd: S, count: usize) -> U::Vector<S> {
+    let lanes = <U::Vector<S>>::LEN;
+    <U::Vector<S>>::from_slice(simd, &U::STEP[16 + count - lanes..][..lanes])
+}

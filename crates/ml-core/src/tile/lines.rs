@@ -4,7 +4,8 @@
 
 use std::ops::Range;
 
-use super::Lanes;
+use super::lanes::{last_lanes, load};
+use super::{Lanes, short};
 use crate::simd::{self, prelude::*};
 use crate::{Dense, Features, Real, with_values};
 
@@ -17,6 +18,10 @@ const SPAN: usize = 4096;
 
 /// How many rows of `x` to give [`add_times`] at once: long streams, yet enough blocks to share.
 pub fn streamed_rows(x: Features<'_>) -> usize {
+    // Up to a megabyte of dense rows is read in the time that it takes to wake a thread.
+    if !x.is_sparse() && x.n_stored() <= 1 << 17 {
+        return x.n_rows().max(1);
+    }
     let per_row = x.n_stored() / x.n_rows().max(1) + 1;
     ((x.n_stored() / 32).clamp(1 << 15, 1 << 18) / per_row).clamp(16, 4096).next_multiple_of(8)
 }
@@ -31,9 +36,7 @@ pub fn add_times(x: Features<'_>, centre: &[f64], weights: &[f64], out: &mut [f6
             false => add_dots::<_, OF_CELLS>(dense, centre, weights, out),
         },
         |csr| for (row, out) in out.iter_mut().enumerate() {
-            let mut sum = *out;
-            csr.for_each_in_row(row, |col, value| sum += weights[col] * value.to_f64());
-            *out = sum;
+            *out += sparse_dot(csr.row(row), weights);
         }
     )
 }
@@ -66,6 +69,23 @@ pub fn add_row_products<T: Real, U: Lanes>(
     let mut copy = None;
     let x = x.gapless(&mut copy);
     simd::dispatch!(simd::level(), simd => add_row_products_on(simd, x, centre, weights, out));
+}
+
+/// Four sums in turn hide the latency of an addition.
+#[inline(always)]
+fn sparse_dot<T: Real>((columns, values): (&[usize], &[T]), weights: &[f64]) -> f64 {
+    let ((columns, last_columns), (values, last_values)) =
+        (columns.as_chunks::<4>(), values.as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (columns, values) in columns.iter().zip(values) {
+        for turn in 0..4 {
+            sums[turn] += weights[columns[turn]] * values[turn].to_f64();
+        }
+    }
+    for (&col, value) in last_columns.iter().zip(last_values) {
+        sums[0] += weights[col] * value.to_f64();
+    }
+    (sums[0] + sums[1]) + (sums[2] + sums[3])
 }
 
 fn is_by_columns<T: Real>(x: Dense<'_, T>) -> bool {
@@ -143,7 +163,7 @@ impl<'a, T: Real, U: Lanes, const CENTRE: bool> Group<'a, T, U, CENTRE> {
         // The last vector overlaps the others, so the cells that those count weigh nothing in it.
         let (last, n_new) = (span.end - lanes, span.len() % lanes);
         if n_new > 0 {
-            let is_new = <U::Vector<S>>::from_slice(simd, &U::STEP[16 + n_new - lanes..][..lanes]);
+            let is_new = last_lanes::<S, U>(simd, n_new);
             // SAFETY: it ends with the span, which the assertions cover.
             let cells = unsafe { self.cells(simd, last) };
             for output in 0..OUTPUTS {
@@ -188,23 +208,6 @@ impl<'a, T: Real, U: Lanes, const CENTRE: bool> Group<'a, T, U, CENTRE> {
     }
 }
 
-/// # Safety
-/// The vector that starts `at` must end within `values`.
-#[inline(always)]
-#[allow(clippy::needless_range_loop)]
-unsafe fn load<S: Simd, T: Real, U: Lanes>(simd: S, values: &[T], at: usize) -> U::Vector<S> {
-    let (lanes, mut converted) = (<U::Vector<S>>::LEN, [U::ZERO; 16]);
-    // SAFETY: the caller's promise.
-    let values = unsafe { std::slice::from_raw_parts(values.as_ptr().add(at), lanes) };
-    if const { size_of::<T>() == size_of::<U>() } {
-        return <U::Vector<S>>::from_slice(simd, bytemuck::cast_slice(values));
-    }
-    for lane in 0..lanes {
-        converted[lane] = U::from_f64(values[lane].to_f64());
-    }
-    <U::Vector<S>>::from_slice(simd, &converted[..lanes])
-}
-
 fn add_dots<T: Real, const CENTRE: bool>(
     x: Dense<'_, T>,
     centre: &[f64],
@@ -225,6 +228,10 @@ fn add_dots_on<S: Simd, T: Real, const CENTRE: bool>(
     out: &mut [f64],
 ) {
     let (len, quarter) = (x.n_cols(), x.n_rows().div_ceil(GROUP));
+    if (CENTRE == OF_CELLS || centre.is_empty()) && short::suits::<S, T, f64>(x) {
+        let weights = Dense::from_rows(&weights[..len], 1, len);
+        return short::add_products::<S, T, f64, CENTRE>(simd, x, centre, weights, out);
+    }
     for first in 0..quarter {
         let group = Group::<T, f64, CENTRE>::new(x, centre, first);
         let short = |line| [(0..len).fold(0.0, |sum, at| sum + group.cell(line, at) * weights[at])];
@@ -244,6 +251,9 @@ fn add_row_products_on<S: Simd, T: Real, U: Lanes>(
     weights: Dense<'_, U>,
     out: &mut [f64],
 ) {
+    if short::suits::<S, T, U>(x) {
+        return short::add_products::<S, T, U, OF_CELLS>(simd, x, centre, weights, out);
+    }
     let (len, width, quarter) = (x.n_cols(), weights.n_rows(), x.n_rows().div_ceil(GROUP));
     let of = |output: usize| weights.as_row(output).unwrap_or_default();
     // 32 registers hold the sums of five outputs, and 16 those of two.
@@ -309,6 +319,9 @@ fn add_lines_on<S: Simd, T: Real, const CENTRE: bool>(
     factors: &[f64],
     out: &mut [f64],
 ) {
+    if CENTRE == OF_CELLS && short::suits::<S, T, f64>(x) {
+        return short::add_rows(simd, x, centre, factors, out);
+    }
     let (lanes, quarter) = (S::f64s::LEN, x.n_rows().div_ceil(GROUP));
     let (whole, tail) = out[..x.n_cols()].split_at_mut(x.n_cols() / lanes * lanes);
     for first in 0..quarter {
@@ -366,7 +379,9 @@ mod tests {
 
     #[test]
     fn every_level_agrees_with_plain_loops() {
-        for shape in [[0, 9, 1], [1, 1, 2], [7, 3, 1], [9, 37, 1], [6, 32, 13], [5, 1027, 8]] {
+        let short =
+            [[0, 9, 1], [1, 1, 2], [7, 3, 1], [9, 37, 1], [6, 32, 13], [35, 8, 1], [35, 19, 3]];
+        for shape in short.into_iter().chain([[9, 137, 1], [6, 160, 13], [5, 1027, 8]]) {
             agrees_with_plain_loops::<f32, f32>(shape);
             agrees_with_plain_loops::<f32, f64>(shape);
         }

@@ -18,12 +18,15 @@
 //! ```
 
 mod affine;
+mod chosen;
 mod dense;
 mod lanes;
 mod lines;
+mod short;
 mod sparse;
 
 pub use affine::Affine;
+pub use chosen::add_chosen_rows;
 pub use dense::{Pairing, Panels, fill, sweep};
 pub use lanes::{Lanes, dot};
 pub use lines::{add_row_products, add_times, add_transposed_times, streamed_rows};

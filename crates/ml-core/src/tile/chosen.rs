@@ -1,0 +1,59 @@
+//! The product of a sparse line with a dense matrix.
+
+use crate::simd::{f64x8, prelude::*};
+
+/// Adds to `out` the chosen rows of `matrix`, which are as wide as `out`, each times its factor.
+/// For use inside `dispatch!`.
+#[inline(always)]
+pub fn add_chosen_rows<S: Simd>(
+    simd: S,
+    chosen: impl Iterator<Item = (usize, f64)> + Clone,
+    matrix: &[f64],
+    out: &mut [f64],
+) {
+    let width = out.len();
+    for (part, out) in out.chunks_mut(32).enumerate() {
+        let (chosen, matrix) = (chosen.clone(), &matrix[32 * part..]);
+        match out.len() {
+            ..=8 => add_part::<S, 1>(simd, chosen, matrix, width, out),
+            9..=16 => add_part::<S, 2>(simd, chosen, matrix, width, out),
+            17..=24 => add_part::<S, 3>(simd, chosen, matrix, width, out),
+            _ => add_part::<S, 4>(simd, chosen, matrix, width, out),
+        }
+    }
+}
+
+/// Sums in registers. Spare lanes read on into the next row, and are dropped.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+fn add_part<S: Simd, const LINES: usize>(
+    simd: S,
+    chosen: impl Iterator<Item = (usize, f64)>,
+    matrix: &[f64],
+    width: usize,
+    out: &mut [f64],
+) {
+    let mut sums = [f64x8::splat(simd, 0.0); LINES];
+    let mut spare = [[0.0; 8]; LINES];
+    for (row, factor) in chosen {
+        let cells = match matrix.get(row * width..row * width + 8 * LINES) {
+            Some(cells) => cells,
+            None => padded(&matrix[row * width..], &mut spare),
+        };
+        for at in 0..LINES {
+            sums[at] += f64x8::from_slice(simd, &cells[8 * at..8 * at + 8]) * factor;
+        }
+    }
+    let (whole, tail) = out.split_at_mut(8 * (LINES - 1));
+    for at in 0..LINES - 1 {
+        let out = &mut whole[8 * at..8 * at + 8];
+        (f64x8::from_slice(simd, out) + sums[at]).store_slice(out);
+    }
+    tail.iter_mut().zip(sums[LINES - 1].to_array()).for_each(|(out, sum)| *out += sum);
+}
+
+#[inline(always)]
+fn padded<'a, const LINES: usize>(cells: &[f64], room: &'a mut [[f64; 8]; LINES]) -> &'a [f64] {
+    room.as_flattened_mut()[..cells.len()].copy_from_slice(cells);
+    room.as_flattened()
+}
