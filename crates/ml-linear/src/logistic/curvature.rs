@@ -1,22 +1,23 @@
 //! Estimates of the Hessian, as rich as the number of coefficients allows: whole, a block for each
 //! class, or its diagonal.
-//!
-//! A sample of rows is enough, if it favours those that bend the loss most: rows near the boundary,
-//! and rows far from the centre, such as the few that have some rare level.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use ml_core::linalg::{Cholesky, Gram, dot};
-use ml_core::{Context, Precision, Real, Result, error, scratch};
+use ml_core::blocks::share;
+use ml_core::linalg::{Cholesky, Gram};
+use ml_core::{Context, Precision, Real, Result, error, simd};
 use rayon::prelude::*;
 
 use super::loss::Loss;
-use crate::passes::{block_rows, check_finite, pack};
+use super::sample::{self, Sample};
+use crate::passes::{check_finite, pack};
 
 /// The largest number of coefficients for a whole Hessian, and of columns for blocks.
 const MAX_WHOLE: usize = 640;
 const MAX_BLOCK: usize = 1500;
+/// However small an estimate is, it reads the rows twice, and the remembered steps are lost.
+const LEAST_COST: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Shape {
@@ -31,18 +32,16 @@ pub(super) struct Curvature<'a> {
     pub(super) shape: Shape,
     pub(super) factors: Vec<Cholesky>,
     /// How far each row lies from the centre.
-    reaches: OnceLock<Vec<f64>>,
+    reaches: OnceLock<Vec<f32>>,
 }
 
-/// Rows, each with the root of its weight.
-type Sample = Vec<(usize, f64)>;
-
-impl<'a> Curvature<'a> {
-    pub(super) fn new(loss: &'a Loss<'a>, whole: bool) -> Self {
+impl Shape {
+    /// The richest that repays its cost.
+    pub(super) fn of(loss: &Loss<'_>) -> Self {
         let (x, side) = (loss.operator.x, loss.n_cols() + 1);
         let filled = 8 * x.n_stored() >= x.n_rows() * x.n_cols();
-        let shape = match side {
-            _ if whole || side * loss.width <= MAX_WHOLE => Shape::Whole,
+        match side {
+            _ if side * loss.width <= MAX_WHOLE => Shape::Whole,
             ..=MAX_BLOCK
                 if filled && 2 * x.n_rows() >= side && side * side * loss.width <= 1 << 25 =>
             {
@@ -53,7 +52,12 @@ impl<'a> Curvature<'a> {
                 }
             }
             _ => Shape::Diagonal,
-        };
+        }
+    }
+}
+
+impl<'a> Curvature<'a> {
+    pub(super) fn new(loss: &'a Loss<'a>, shape: Shape) -> Self {
         Self { loss, shape, factors: Vec::new(), reaches: OnceLock::new() }
     }
 
@@ -62,15 +66,19 @@ impl<'a> Curvature<'a> {
     }
 
     fn sample_size(&self) -> usize {
-        (4 * self.side()).max((1 << 25) / self.side().pow(2)).min(1 << 15)
+        let affordable = (1 << 25) / (self.n_blocks() * self.side().max(32).pow(2));
+        (4 * self.side()).max(affordable).min(1 << 14)
+    }
+
+    fn n_blocks(&self) -> usize {
+        if self.shape == Shape::Blocks { self.loss.width } else { 1 }
     }
 
     /// Roughly how many gradients a new estimate costs.
     pub(super) fn cost(&self) -> usize {
         let (x, side) = (self.loss.operator.x, self.side());
-        let count = if self.shape == Shape::Blocks { self.loss.width } else { 1 };
-        let work = count * side * side * (self.sample_size().min(x.n_rows()) + 2 * side);
-        work / (x.n_stored().max(1) * (64 + 8 * self.loss.width))
+        let work = self.n_blocks() * side * side * (self.sample_size().min(x.n_rows()) + 2 * side);
+        (work / (x.n_stored().max(1) * (64 + 8 * self.loss.width))).max(LEAST_COST)
     }
 
     /// Estimates the Hessian at `coefficients`: from every row if `exact`.
@@ -84,54 +92,27 @@ impl<'a> Curvature<'a> {
             return Ok(());
         }
         self.factors.clear();
-        let (shares, width) = (self.loss.probabilities(coefficients), self.loss.width);
-        let sampled = !exact && self.loss.operator.x.n_rows() > 2 * self.sample_size();
-        let reaches = sampled.then(|| &self.reaches.get_or_init(|| reaches(self.loss))[..]);
-        let bend = |row: usize, class: usize| {
-            shares[row * width + class] * (1.0 - shares[row * width + class])
-        };
-        let block = |bend: &(dyn Fn(usize) -> f64 + Sync)| {
-            let (sample, root) = (self.sample(bend, reaches), |row, _| bend(row).sqrt());
-            let single = self.loss.operator.x.precision() == Precision::F32;
-            let quick = single.then(|| self.products::<f32>(&sample, 1, &root, context).ok());
+        let (loss, size) = (self.loss, self.sample_size());
+        let limit = (!exact && loss.operator.x.n_rows() > 2 * size)
+            .then(|| (size, &self.reaches.get_or_init(|| sample::reaches(loss))[..]));
+        let samples = sample::draw(loss, coefficients, loss.width / self.n_blocks(), limit);
+        let block = |sample: &Sample| {
+            let single = loss.operator.x.precision() == Precision::F32;
+            let quick = single.then(|| self.of_class::<f32>(sample, 0, context).ok());
             match quick.flatten().and_then(|matrix| self.factor(matrix, 1e-6)) {
                 Some(factor) => Ok(factor),
-                None => self.factor_damped(&|| self.products::<f64>(&sample, 1, &root, context)),
+                None => self.factor_damped(&|| self.of_class::<f64>(sample, 0, context)),
             }
         };
-        let mean_bend = |row| (0..width).map(|class| bend(row, class)).sum::<f64>() / width as f64;
         self.factors = match self.shape {
-            Shape::Blocks => (0..width)
-                .into_par_iter()
-                .map(|c| block(&|row| bend(row, c)))
-                .collect::<Result<_>>()?,
-            _ => {
-                // Rows that have stopped bending may still be the only ones with some level.
-                let floor = shares.iter().map(|p| p * (1.0 - p)).sum::<f64>() / shares.len() as f64;
-                let sample = self.sample(&|row| mean_bend(row) + floor / 2.0, reaches);
-                vec![self.factor_damped(&|| self.whole(&sample, &shares, context))?]
-            }
+            Shape::Blocks => samples.par_iter().map(block).collect::<Result<_>>()?,
+            _ => vec![self.factor_damped(&|| self.whole(&samples[0], context))?],
         };
         Ok(())
     }
 
-    fn sample(&self, bend: &dyn Fn(usize) -> f64, reaches: Option<&[f64]>) -> Sample {
-        let x = self.loss.operator.x;
-        let Some(reaches) = reaches else {
-            return x.counted_rows().into_iter().map(|row| (row, x.weight(row).sqrt())).collect();
-        };
-        let merits = || (0..x.n_rows()).map(|row| x.weight(row) * bend(row) * reaches[row]);
-        let rate = self.sample_size() as f64 / merits().sum::<f64>();
-        let chosen = |(row, merit): (usize, f64)| {
-            // Multiples of the golden ratio cover the unit interval evenly, and keep no period.
-            let draw = f64::from((row as u32).wrapping_mul(0x9E37_79B9)) + 0.5;
-            let chance = merit * rate;
-            (draw < chance * 2f64.powi(32)).then(|| (row, (x.weight(row) / chance.min(1.0)).sqrt()))
-        };
-        merits().enumerate().filter_map(chosen).collect()
-    }
-
-    /// The products of rows made of `copies` copies of the centred row, each times its `factor`.
+    /// The products of rows made of `copies` copies of the centred row, each times the `factor` of
+    /// its place in the sample.
     fn products<U: Real>(
         &self,
         sample: &Sample,
@@ -142,30 +123,57 @@ impl<'a> Curvature<'a> {
         let (operator, side) = (&self.loss.operator, self.loss.n_cols() + 1);
         let shift: Vec<U> = operator.centre.iter().map(|&centre| U::from_f64(centre)).collect();
         let fill = |places: Range<usize>, out: &mut [U], stride: usize| {
-            let mut values = vec![U::from_f64(1.0); side];
-            for (&(row, root), out) in sample[places].iter().zip(out.chunks_exact_mut(stride)) {
-                pack(operator.x.rows(row..row + 1), None, &shift, &mut values, side);
-                for (copy, out) in out.chunks_exact_mut(side).take(copies).enumerate() {
+            let rows = Vec::from_iter(sample.rows[places.clone()].iter().map(|&(row, _)| row));
+            pack(operator.x.select_rows(&rows).view(), None, &shift, out, stride);
+            simd::dispatch!(simd::level(), _ => {
+                for (place, out) in places.zip(out.chunks_exact_mut(stride)) {
                     // The floor keeps products clear of subnormal numbers, which are slow.
-                    let factor = U::from_f64(root * factor(row, copy).max(U::EPSILON));
-                    out.iter_mut().zip(&values).for_each(|(out, &value)| *out = factor * value);
+                    let root = sample.rows[place].1;
+                    let factor = |copy| U::from_f64(root * factor(place, copy).max(U::EPSILON));
+                    let (values, others) = out.split_at_mut(side);
+                    values[side - 1] = U::from_f64(1.0);
+                    for copy in 1..copies {
+                        let factor = factor(copy);
+                        for (out, &value) in others[(copy - 1) * side..].iter_mut().zip(&*values) {
+                            *out = factor * value;
+                        }
+                    }
+                    let factor = factor(0);
+                    values.iter_mut().for_each(|value| *value *= factor);
                 }
-            }
+            });
         };
-        let gram =
-            Gram { n_rows: sample.len(), width: copies * side, known: 0, fill: &fill, source: &[] };
+        let gram = Gram {
+            n_rows: sample.rows.len(),
+            width: copies * side,
+            known: 0,
+            fill: &fill,
+            source: &[],
+        };
         let cells = gram.compute(context)?;
         check_finite(&cells)?;
         Ok(cells)
     }
 
-    fn whole(&self, sample: &Sample, shares: &[f64], context: &Context) -> Result<Vec<f64>> {
-        let (width, side, size) = (self.loss.width, self.loss.n_cols() + 1, self.side());
-        let share = |row: usize, class: usize| shares[row * width + class];
-        let block = |class: usize| {
-            let root = |row, _| (share(row, class) * (1.0 - share(row, class))).sqrt();
-            self.products::<f64>(sample, 1, &root, context)
+    /// The block of one of the sample's classes with itself.
+    fn of_class<U: Real>(
+        &self,
+        sample: &Sample,
+        class: usize,
+        context: &Context,
+    ) -> Result<Vec<f64>> {
+        let span = self.loss.width / self.n_blocks();
+        let root = |place: usize, _| {
+            let share = sample.shares[place * span + class];
+            (share * (1.0 - share)).sqrt()
         };
+        self.products::<U>(sample, 1, &root, context)
+    }
+
+    fn whole(&self, sample: &Sample, context: &Context) -> Result<Vec<f64>> {
+        let (width, side, size) = (self.loss.width, self.loss.n_cols() + 1, self.side());
+        let share = |place: usize, class: usize| sample.shares[place * width + class];
+        let block = |class: usize| self.of_class::<f64>(sample, class, context);
         if width == 1 {
             return block(0);
         }
@@ -234,7 +242,9 @@ impl<'a> Curvature<'a> {
         match &self.factors[..] {
             [whole] => whole.solve(&mut by_class),
             blocks => {
-                blocks.par_iter().zip(by_class.par_chunks_mut(side)).for_each(|(f, b)| f.solve(b))
+                share(&mut by_class, side * ((1 << 13) / (side * side)).max(1), &|start, run| {
+                    run.chunks_mut(side).zip(&blocks[start / side..]).for_each(|(b, f)| f.solve(b));
+                })
             }
         }
         vector.copy_from_slice(&ml_core::linalg::transposed(&by_class, width, side));
@@ -244,23 +254,4 @@ impl<'a> Curvature<'a> {
             row.iter_mut().for_each(|value| *value -= mean);
         }
     }
-}
-
-/// One more than each row's squared distance from the centre, in standard deviations.
-fn reaches(loss: &Loss<'_>) -> Vec<f64> {
-    let (x, weight) = (loss.operator.x, loss.totals.iter().sum::<f64>());
-    let precision =
-        |&squares: &f64| if squares > 0.0 { weight / (squares + 4.0 * loss.l2) } else { 0.0 };
-    let precisions: Vec<f64> = loss.squares.iter().map(precision).collect();
-    let (mut reaches, tall) = (vec![0.0; x.n_rows()], block_rows(x));
-    reaches.par_chunks_mut(tall).enumerate().for_each(|(block, reaches)| {
-        let mut values = scratch::zeros(reaches.len() * x.n_cols());
-        let rows = block * tall..block * tall + reaches.len();
-        pack(x.rows(rows), None, &loss.operator.centre, &mut values, x.n_cols());
-        values.iter_mut().for_each(|value| *value *= *value);
-        for (reach, squares) in reaches.iter_mut().zip(values.chunks_exact(x.n_cols())) {
-            *reach = 1.0 + dot(squares, &precisions);
-        }
-    });
-    reaches
 }

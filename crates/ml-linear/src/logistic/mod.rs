@@ -9,8 +9,12 @@ mod loss;
 mod model;
 mod proximal;
 mod quasi_newton;
+mod sample;
+mod softmax;
+mod span;
 mod wald;
 
+use curvature::Shape;
 use loss::Loss;
 use ml_core::{
     Accepts, ClassWeight, Classes, Context, Estimator, Features, Precision, Result, settings,
@@ -102,16 +106,22 @@ impl Estimator for LogisticClassifier {
         let loss = Loss {
             operator: Operator::new(x, centres),
             squares,
-            targets: y.codes().iter().map(place).collect(),
+            targets: match classes.len() == y.n_classes() {
+                true => y.codes().into(),
+                false => y.codes().iter().map(place).collect(),
+            },
             totals,
             width,
             l2: if self.penalty == Penalty::L2 { 1.0 / self.c } else { 0.0 },
             fixed,
         };
-        let mut coefficients = loss.start();
+        let shape = if is_tested { Shape::Whole } else { Shape::of(&loss) };
+        let is_wide = shape == Shape::Diagonal && span::suits(&loss);
+        let found = if is_wide { span::solve(&loss, self, context)? } else { None };
+        let mut coefficients = found.unwrap_or_else(|| loss.start());
         model.converged = match self.penalty {
             Penalty::L1 => proximal::minimise(&loss, &mut coefficients, self, context)?,
-            _ => quasi_newton::minimise(&loss, &mut coefficients, self, is_tested, context)?,
+            _ => quasi_newton::minimise(&loss, &mut coefficients, self, shape, context)?,
         };
         if self.penalty == Penalty::None && loss.is_separated(loss.value(&coefficients)) {
             model.separation = Some(Separation::Complete);

@@ -2,12 +2,12 @@
 
 use ml_core::nalgebra::DMatrixView;
 use ml_core::{
-    Accepts, ClassModel, Features, Model, Predictor, Result, Saved, ensure, math, scratch,
+    Accepts, ClassModel, Features, Model, Predictor, Result, Saved, ensure, math, scratch, simd,
 };
 use serde::{Deserialize, Serialize};
 
-use super::Separation;
 use super::wald::Inference;
+use super::{Separation, softmax};
 use crate::passes::LinearMap;
 
 /// A fitted [`LogisticClassifier`](super::LogisticClassifier).
@@ -65,10 +65,18 @@ impl LogisticClassifierModel {
         let (width, first) = (self.map.offsets.len(), self.n_references());
         let mut scores = scratch::zeros(x.n_rows() * width);
         self.map.write(x, &mut scores);
-        for (out, scores) in out.iter_mut().zip(scores.chunks_exact(width)) {
-            let best = if width == 1 { 0 } else { math::argmax(scores) };
-            *out = (best + first) as u32 * u32::from(first == 0 || scores[best] > 0.0);
-        }
+        simd::dispatch!(simd::level(), simd => {
+            if width == 1 {
+                for (out, &score) in out.iter_mut().zip(scores.iter()) {
+                    *out = first as u32 * u32::from(score > 0.0);
+                }
+            } else {
+                for (out, scores) in out.iter_mut().zip(scores.chunks_exact(width)) {
+                    let best = softmax::best(simd, scores);
+                    *out = (best + first) as u32 * u32::from(first == 0 || scores[best] > 0.0);
+                }
+            }
+        });
         if self.present.contains(&false) {
             let class = |place: u32| self.present_classes().nth(place as usize).unwrap_or(0) as u32;
             out.iter_mut().for_each(|place| *place = class(*place));

@@ -92,10 +92,10 @@ pub(super) fn minimise(
     loss: &Loss<'_>,
     coefficients: &mut Vec<f64>,
     settings: &LogisticClassifier,
-    whole: bool,
+    shape: Shape,
     context: &Context,
 ) -> Result<bool> {
-    let mut curvature = Curvature::new(loss, whole);
+    let mut curvature = Curvature::new(loss, shape);
     let memory = if coefficients.len() > 1 << 16 { SHORT_MEMORY } else { MEMORY };
     let mut point = Point::new(loss, std::mem::take(coefficients));
     let (mut pairs, mut scale) = (VecDeque::new(), 1.0);

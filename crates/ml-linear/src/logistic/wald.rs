@@ -11,7 +11,7 @@ use ml_core::{Context, Label, Model, Predictor, Result, bail, ensure, file};
 use serde::{Deserialize, Serialize};
 
 use super::LogisticClassifierModel;
-use super::curvature::Curvature;
+use super::curvature::{Curvature, Shape};
 use super::loss::Loss;
 use super::quasi_newton::Point;
 use crate::Names;
@@ -71,7 +71,7 @@ pub(super) fn finish(
     context: &Context,
 ) -> Result<Ending> {
     let (x, width, side) = (loss.operator.x, loss.width, loss.n_cols() + 1);
-    let mut curvature = Curvature::new(loss, true);
+    let mut curvature = Curvature::new(loss, Shape::Whole);
     let mut point = Point::new(loss, coefficients.clone());
     let (mut reach, mut last_reach) = (f64::INFINITY, f64::INFINITY);
     let mut step = Vec::new();

@@ -6,17 +6,18 @@ use std::sync::{Arc, OnceLock};
 
 use ml_core::linalg::{add_product, padded};
 use ml_core::scratch::Scratch;
-use ml_core::tile::{Lanes, add_row_products, add_times, streamed_rows};
+use ml_core::tile::{Lanes, add_chosen_rows, add_row_products, add_times, streamed_rows};
 use ml_core::{Dense, Features, Precision, Real, Result, ensure, file, scratch, simd, with_values};
 use serde::{Deserialize, Serialize};
 
-use super::block::{block_rows, pack};
-use super::sparse::add_chosen_rows;
+use super::block::{block_rows_with, pack};
 
 /// From this many bytes, a row repays the sum across lanes that ends a product along it.
 const LONG_ROW: usize = 2048;
 /// Up to this many outputs, that product beats one that packs the rows and pads the outputs.
 const FEW_OUTPUTS: usize = 60;
+/// Up to this many, it does for any row that fills a vector.
+const VERY_FEW_OUTPUTS: usize = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LinearMap<'a> {
@@ -100,7 +101,17 @@ impl<'a> LinearMap<'a> {
 
     /// How many rows of `x` to predict at once.
     pub(crate) fn block_rows(&self, x: Features<'_>) -> usize {
-        if self.offsets.len() == 1 { streamed_rows(x) } else { block_rows(x) }
+        match self.offsets.len() {
+            1 => streamed_rows(x),
+            // Less work than this is done before a thread could wake.
+            width if (x.n_stored() + 8 * x.n_rows()) * width <= 1 << 17 => x.n_rows().max(1),
+            width => block_rows_with(x, width),
+        }
+    }
+
+    /// Packs the weights for rows like `x`. Memory that another thread borrowed would not go back to it.
+    pub(super) fn prepare(&self, x: Features<'_>) {
+        self.write(x.rows(0..0), &mut []);
     }
 
     /// Overwrites `out` with the outputs of a block, row after row.
@@ -119,12 +130,12 @@ impl<'a> LinearMap<'a> {
             },
             |sparse| {
                 let offsets = self.uncentred_offsets();
-                simd::dispatch!(simd::level(), _ => {
+                simd::dispatch!(simd::level(), simd => {
                     for (row, out) in out.chunks_exact_mut(width).enumerate() {
                         let (columns, values) = sparse.row(row);
                         let cells = columns.iter().zip(values).map(|(&c, v)| (c, v.to_f64()));
                         out.copy_from_slice(offsets);
-                        add_chosen_rows(cells, &self.weights, out);
+                        add_chosen_rows(simd, cells, &self.weights, out);
                     }
                 });
             }
@@ -132,7 +143,8 @@ impl<'a> LinearMap<'a> {
     }
 
     fn runs_along_rows<U>(&self) -> bool {
-        self.n_inputs() * size_of::<U>() >= LONG_ROW && self.offsets.len() <= FEW_OUTPUTS
+        let (bytes, width) = (self.n_inputs() * size_of::<U>(), self.offsets.len());
+        (bytes >= LONG_ROW && width <= FEW_OUTPUTS) || (bytes >= 64 && width <= VERY_FEW_OUTPUTS)
     }
 
     fn multiply<T: Real, U: Lanes>(
@@ -146,7 +158,13 @@ impl<'a> LinearMap<'a> {
             return packed.multiply(x.into(), out);
         }
         let Packed { shift, weights, offsets } = &**packed;
-        out.chunks_exact_mut(offsets.len()).for_each(|out| out.copy_from_slice(offsets));
+        // Doubling fills short rows in a few copies.
+        let mut filled = offsets.len().min(out.len());
+        out[..filled].copy_from_slice(&offsets[..filled]);
+        while filled < out.len() {
+            out.copy_within(..filled.min(out.len() - filled), filled);
+            filled *= 2;
+        }
         let weights = Dense::from_rows(weights, offsets.len(), padded::<U>(shift.len()));
         add_row_products(x, shift, weights, out);
     }
@@ -170,26 +188,41 @@ impl<U: Real> Packed<U> {
     fn multiply(&self, x: Features<'_>, out: &mut [f64]) {
         let Self { shift, weights, offsets } = self;
         // Few enough rows to stay in the first cache.
-        let tall = ((24 << 10) / size_of_val(&shift[..]).max(1))
+        let tall = ((24 << 10) / ((shift.len() + 2 * offsets.len()) * size_of::<U>()))
             .max(1)
             .next_multiple_of(8)
             .min(x.n_rows().max(1));
         let (stride, wide) = (padded::<U>(offsets.len()), padded::<U>(shift.len()));
-        let (mut block, mut sums) =
-            (scratch::zeros(tall * wide), scratch::zeros(x.n_rows() * stride));
-        for (start, sums) in (0..).step_by(tall).zip(sums.chunks_mut(tall * stride)) {
-            let rows = x.rows(start..start + sums.len() / stride);
-            pack(rows, None, shift, &mut block, wide);
-            let block = Dense::from_rows(&block, tall, wide).rows(0..rows.n_rows());
-            add_product(
-                sums,
-                block.columns(0..shift.len()),
-                Dense::from_rows(weights, shift.len(), stride),
-            );
+        let (mut block, mut sums) = (scratch::zeros(tall * wide), scratch::zeros(tall * stride));
+        let width = offsets.len();
+        let mut offsets = scratch::zeros(width.next_multiple_of(8));
+        offsets[..width].copy_from_slice(&self.offsets);
+        for (start, out) in (0..).step_by(tall).zip(out.chunks_mut(tall * width)) {
+            let len = out.len() / width;
+            pack(x.rows(start..start + len), None, shift, &mut block, wide);
+            let block = Dense::from_rows(&block[..len * wide], len, wide).columns(0..shift.len());
+            let sums = &mut sums[..len * stride];
+            add_product(sums, block, Dense::from_rows(weights, shift.len(), stride));
+            simd::dispatch!(simd::level(), _ => finish(sums, &offsets, width, out));
+            sums.fill(U::ZERO);
         }
-        for (out, sums) in out.chunks_exact_mut(offsets.len()).zip(sums.chunks_exact(stride)) {
-            for ((out, sum), offset) in out.iter_mut().zip(sums).zip(offsets) {
-                *out = sum.to_f64() + offset;
+    }
+}
+
+/// Widens padded rows of sums and adds the padded offsets, eight at a time. What spills past the end
+/// of a row is overwritten by the next.
+#[inline(always)]
+fn finish<U: Real>(sums: &[U], offsets: &[f64], width: usize, out: &mut [f64]) {
+    for (row, sums) in sums.chunks_exact(padded::<U>(width)).enumerate() {
+        let lines = sums.as_chunks::<8>().0.iter().zip(offsets.as_chunks::<8>().0);
+        for (line, (sums, &(mut values))) in lines.enumerate() {
+            for at in 0..8 {
+                values[at] += sums[at].to_f64();
+            }
+            let out = &mut out[row * width + 8 * line..];
+            match out.first_chunk_mut() {
+                Some(out) => *out = values,
+                None => out.iter_mut().zip(values).for_each(|(out, value)| *out = value),
             }
         }
     }

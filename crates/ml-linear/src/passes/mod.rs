@@ -6,7 +6,6 @@ mod columns;
 mod map;
 mod operator;
 mod scatter;
-mod sparse;
 
 pub(crate) use block::{block_rows, pack, rough_means};
 pub(crate) use columns::Columns;

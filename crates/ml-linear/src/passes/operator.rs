@@ -6,12 +6,12 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use ml_core::linalg::{add_product, padded};
+use ml_core::linalg::{add_product, padded, sum};
+use ml_core::tile::add_chosen_rows;
 use ml_core::{Dense, Features, Precision, Real, blocks, scratch, simd};
 use rayon::prelude::*;
 
-use super::block::{block_rows, pack};
-use super::sparse::add_chosen_rows;
+use super::block::{block_rows, block_rows_with, pack};
 use super::{Columns, LinearMap};
 
 /// Turns the outputs of some rows into their factors, in place, and returns a number to sum.
@@ -35,7 +35,9 @@ impl<'a> Operator<'a> {
     fn map<'m>(&'m self, coefficients: &'m [f64]) -> LinearMap<'m> {
         let width = coefficients.len() / (self.centre.len() + 1);
         let (weights, offsets) = coefficients.split_at(coefficients.len() - width);
-        LinearMap::new(&self.centre[..], weights, offsets.to_vec())
+        let map = LinearMap::new(&self.centre[..], weights, offsets.to_vec());
+        map.prepare(self.x);
+        map
     }
 
     /// The same function for rows that are not centred.
@@ -51,9 +53,9 @@ impl<'a> Operator<'a> {
     }
 
     /// The sum that `step` returns, and the outputs of every row after it.
-    pub(crate) fn times_then(&self, coefficients: &[f64], step: &Step<'_>) -> (f64, Vec<f64>) {
+    fn times_then(&self, coefficients: &[f64], step: &Step<'_>) -> (f64, Vec<f64>) {
         let map = self.map(coefficients);
-        let (width, tall) = (map.offsets.len(), block_rows(self.x));
+        let (width, tall) = (map.offsets.len(), block_rows_with(self.x, map.offsets.len()));
         let mut outputs = vec![0.0; self.x.n_rows() * width];
         let block = |(block, out): (usize, &mut [f64])| {
             let rows = block * tall..block * tall + out.len() / width;
@@ -62,6 +64,23 @@ impl<'a> Operator<'a> {
         };
         let sums: Vec<f64> = outputs.par_chunks_mut(tall * width).enumerate().map(block).collect();
         (sums.iter().sum(), outputs)
+    }
+
+    /// What `read` makes of each block of rows and their outputs, which are not kept.
+    pub(crate) fn map_outputs<T: Send>(
+        &self,
+        coefficients: &[f64],
+        read: impl Fn(Range<usize>, &mut [f64]) -> T + Sync,
+    ) -> Vec<T> {
+        let map = self.map(coefficients);
+        let width = map.offsets.len();
+        let block = |rows: Range<usize>| {
+            let mut outputs = scratch::zeros(rows.len() * width);
+            map.write(self.x.rows(rows.clone()), &mut outputs);
+            read(rows, &mut outputs)
+        };
+        let blocks = Vec::from_iter(self.blocks(0..self.x.n_rows(), width));
+        blocks.into_par_iter().with_min_len(4).map(block).collect()
     }
 
     /// The transpose times `factors`, which has a row for each row of the matrix.
@@ -99,12 +118,12 @@ impl<'a> Operator<'a> {
         let (sums, totals) = out.split_at_mut(n_cols * width);
         add_rows(factors, totals);
         sums.par_chunks_mut(BAND * width).enumerate().for_each(|(band, sums)| {
-            simd::dispatch!(simd::level(), _ => {
+            simd::dispatch!(simd::level(), simd => {
                 for (col, sums) in (band * BAND..).zip(sums.chunks_exact_mut(width)) {
                     for (sum, total) in sums.iter_mut().zip(&*totals) {
                         *sum = -self.centre[col] * total;
                     }
-                    add_chosen_rows(columns.column(col), factors, sums);
+                    add_chosen_rows(simd, columns.column(col), factors, sums);
                 }
             });
         });
@@ -115,7 +134,8 @@ impl<'a> Operator<'a> {
     fn sweep(&self, width: usize, write: &Step<'_>) -> (f64, Vec<f64>) {
         let (x, n_cols) = (self.x, self.centre.len());
         // Each task has a result of its own, which its rows must outweigh.
-        let n_tasks = 1 << (x.n_stored() / (64 * n_cols).max(1 << 16)).clamp(1, 32).ilog2();
+        let work = x.n_stored() + x.n_rows() * width;
+        let n_tasks = 1 << (work / (64 * n_cols).max(1 << 16)).clamp(1, 32).ilog2();
         let task = |rows: Range<usize>| match x.precision() {
             _ if width == 1 => self.sweep_one(rows, write),
             Precision::F32 => self.sweep_many::<f32>(rows, width, write),
@@ -126,8 +146,8 @@ impl<'a> Operator<'a> {
         blocks::reduce(x.n_rows(), x.n_rows().div_ceil(n_tasks), task, merge)
     }
 
-    fn blocks(&self, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        let tall = block_rows(self.x);
+    fn blocks(&self, rows: Range<usize>, width: usize) -> impl Iterator<Item = Range<usize>> {
+        let tall = block_rows_with(self.x, width);
         rows.clone().step_by(tall).map(move |start| start..rows.end.min(start + tall))
     }
 
@@ -135,10 +155,10 @@ impl<'a> Operator<'a> {
         let (mut total, mut sums, mut ones) = (0.0, vec![0.0; self.centre.len() + 1], 0.0);
         let mut factors = scratch::zeros(block_rows(self.x));
         let out = &mut sums[..self.centre.len()];
-        for rows in self.blocks(rows) {
+        for rows in self.blocks(rows, 1) {
             let factors = &mut factors[..rows.len()];
             total += write(rows.clone(), factors);
-            ones += factors.iter().sum::<f64>();
+            ones += sum(factors);
             ml_core::tile::add_transposed_times(self.x.rows(rows), &self.centre, factors, out);
         }
         if self.x.is_sparse() {
@@ -154,19 +174,23 @@ impl<'a> Operator<'a> {
         width: usize,
         write: &Step<'_>,
     ) -> (f64, Vec<f64>) {
-        let (n_cols, tall) = (self.centre.len(), block_rows(self.x));
+        let (n_cols, tall) = (self.centre.len(), block_rows_with(self.x, width));
         let stride = padded::<U>(n_cols);
         let shift: Vec<U> = self.centre.iter().map(|&centre| U::from_f64(centre)).collect();
         let (mut factors, mut narrow) =
             (scratch::zeros(tall * width), scratch::zeros(tall * width));
         let (mut block, mut sums) = (scratch::zeros(tall * stride), scratch::zeros(width * stride));
         let (mut total, mut ones) = (0.0, vec![0.0; width]);
-        for rows in self.blocks(rows) {
+        for rows in self.blocks(rows, width) {
             let len = rows.len();
             let (factors, narrow) = (&mut factors[..len * width], &mut narrow[..len * width]);
             total += write(rows.clone(), factors);
             add_rows(factors, &mut ones);
-            narrow.iter_mut().zip(&*factors).for_each(|(out, &factor)| *out = U::from_f64(factor));
+            simd::dispatch!(simd::level(), _ => {
+                for (out, &factor) in narrow.iter_mut().zip(&*factors) {
+                    *out = U::from_f64(factor);
+                }
+            });
             pack(self.x.rows(rows), None, &shift, &mut block, stride);
             let block = Dense::from_rows(&block[..len * stride], len, stride);
             add_product(&mut sums, Dense::from_rows(narrow, len, width).transpose(), block);
@@ -182,7 +206,11 @@ impl<'a> Operator<'a> {
 }
 
 fn add_rows(rows: &[f64], totals: &mut [f64]) {
-    for row in rows.chunks_exact(totals.len()) {
-        totals.iter_mut().zip(row).for_each(|(total, value)| *total += value);
-    }
+    simd::dispatch!(simd::level(), _ => {
+        for row in rows.chunks_exact(totals.len()) {
+            for (total, value) in totals.iter_mut().zip(row) {
+                *total += value;
+            }
+        }
+    });
 }

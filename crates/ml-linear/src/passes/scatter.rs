@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use ml_core::linalg::Gram;
-use ml_core::{Context, Features, Moments, Precision, Real, Result, bytemuck, with_values};
+use ml_core::{Context, Features, Moments, Precision, Real, Result, bytemuck, simd, with_values};
 
 use super::{check_finite, pack};
 
@@ -124,9 +124,12 @@ impl<'a> Scatter<'a> {
         let width = LEAD + size;
         let fill = |rows: Range<usize>, out: &mut [U], stride: usize| {
             write(rows.clone(), &mut out[LEAD..], stride);
-            for (row, out) in rows.zip(out.chunks_exact_mut(stride)) {
+            for (row, out) in rows.clone().zip(out.chunks_exact_mut(stride)) {
                 out[..LEAD].copy_from_slice(&self.lead(row).map(U::from_f64));
-                match self.x.weight(row) {
+            }
+            let weights = self.x.weights().map_or(&[][..], |weights| &weights[rows]);
+            for (&weight, out) in weights.iter().zip(out.chunks_exact_mut(stride)) {
+                match weight {
                     1.0 => {}
                     0.0 => out.fill(U::ZERO),
                     weight => {
@@ -207,9 +210,13 @@ pub(crate) fn outer_gram(x: Features<'_>, centre: &[f64], context: &Context) -> 
     let no_shift = vec![0.0; roots.len()];
     let fill = |cols: Range<usize>, out: &mut [f64], stride: usize| {
         pack(columns.rows(cols.clone()), None, &no_shift, out, stride);
-        for (out, centre) in out.chunks_exact_mut(stride).zip(&centre[cols]) {
-            out.iter_mut().zip(&roots).for_each(|(value, root)| *value = (*value - centre) * root);
-        }
+        simd::dispatch!(simd::level(), _ => {
+            for (out, centre) in out.chunks_exact_mut(stride).zip(&centre[cols]) {
+                for (value, root) in out.iter_mut().zip(&roots) {
+                    *value = (*value - centre) * root;
+                }
+            }
+        });
     };
     let gram = Gram { n_rows: x.n_cols(), width: roots.len(), known: 0, fill: &fill, source: &[] };
     let cells = gram.compute(context)?;

@@ -79,6 +79,31 @@ fn an_aliased_column_is_named_and_changes_no_test() {
     );
 }
 
+/// Dense wide rows are solved in their span, and sparse ones are not.
+#[test]
+fn wide_rows_give_the_same_model_dense_and_sparse() {
+    let cases = [(2, true, 0, 1.0), (3, true, 3, 1.0), (2, false, 3, 1.0), (2, true, 0, 1048576.0)];
+    for (n_classes, intercept, repeats, unit) in cases {
+        let (x, y) = problem(40, 700, 1.0);
+        let mut cells = x.to_vec();
+        cells[699..].iter_mut().step_by(700).for_each(|cell| *cell *= unit);
+        let x = FeatureMatrix::row_major(cells, 40, 700).unwrap();
+        let rows = Vec::from_iter((0..40).chain(0..repeats));
+        let y = classes(&Vec::from_iter(rows.iter().map(|&row| y[row])), n_classes);
+        let weights = rows.iter().map(|row| (1 + row % 3) as f64).collect();
+        let all = layouts(&x.view().select_rows(&rows).with_optional_weights(Some(weights)));
+        let settings = LogisticClassifier::new().fit_intercept(intercept).tol(1e-7);
+        let fit = |x: &FeatureMatrix| {
+            let model = settings.fit(x, &y).unwrap();
+            Vec::from_iter(model.coefficients().iter().chain(model.intercepts()).copied())
+        };
+        let sparse = fit(&all[2].0);
+        for (x, precision) in &all {
+            assert_near(&fit(x), &sparse, (10.0 * precision).max(1e-5), 1.0);
+        }
+    }
+}
+
 /// The gradient, in units of each column's spread, vanishes whichever curvature was used.
 #[test]
 fn every_route_reaches_the_optimum_on_unscaled_columns() {
