@@ -100,7 +100,13 @@ type Pair = (Solution, Option<Sigmoid>);
 impl Fit<'_> {
     fn all_pairs<T: Lanes>(&self, members: &[Vec<u32>], context: &Context) -> Result<Vec<Pair>> {
         let (function, x) = (&self.training.function, self.training.x());
-        let strips: Vec<_> = members.par_iter().map(|rows| pack::<T>(function, x, rows)).collect();
+        // A few small classes are packed before a thread could wake.
+        let least = if x.n_stored() < 1 << 15 { members.len() } else { 1 };
+        let strips: Vec<_> = members
+            .par_iter()
+            .with_min_len(least)
+            .map(|rows| pack::<T>(function, x, rows))
+            .collect();
         let pairs: Vec<_> = pairs(members.len()).collect();
         let n_fits = pairs.len() * (1 + FOLDS * usize::from(self.settings.probability));
         let stage = context.stage("steps", n_fits * PROGRESS_STEPS);

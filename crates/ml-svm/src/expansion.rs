@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Kernel;
 use crate::kernel::Function;
-use crate::strip::{Strip, add_scaled};
+use crate::strip::{LONG_ROW, Strip, add_scaled};
 
 /// One decision function: `intercept + Σ dual_coef[i] * kernel(support vector support[i], x)`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -125,6 +125,7 @@ impl Expansion {
     pub(crate) fn block_rows(&self) -> usize {
         match self.machines.len() {
             0..16 if self.planes.is_some() => 1024,
+            0..512 if self.vectors.n_cols() >= LONG_ROW && !self.vectors.view().is_sparse() => 64,
             0..512 => 128,
             _ => 16,
         }

@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use ml_core::scratch::{self, Scratch};
 use ml_core::tile::{self, Lanes, Pairing, Panels, Postings};
-use ml_core::{FeatureMatrix, Features, Real, bytemuck, with_values};
+use ml_core::{FeatureMatrix, Features, Real, bytemuck, simd, with_values};
 
 use crate::Kernel;
 use crate::kernel::Function;
 
 /// Below this share of the rows' own squares, a squared distance taken from products has lost digits.
 const CANCELLED: f64 = 1e-6;
+/// From this many columns, a copy of a whole strip would not stay in the cache.
+pub(crate) const LONG_ROW: usize = 1024;
 
 /// Takes a run of rows, their kernel values with the strip, and the distance from one row to the next.
 pub(crate) type Visit<'a, T> = dyn FnMut(Range<usize>, &[T], usize) + 'a;
@@ -48,19 +50,24 @@ impl<'a, T: Lanes> Strip<'a, T> {
     ) -> Self {
         let (n_rows, n_cols, first, selected) =
             (members.len(), x.n_cols(), members[0] as usize, &mut None);
-        let rows = if members.is_sorted_by(|a, b| a + 1 == *b) {
-            x.rows(first..first + n_rows)
+        let are_consecutive = members.is_sorted_by(|a, b| a + 1 == *b);
+        let packed = if sparse || matches!(function.kernel, Kernel::Custom(_)) {
+            let rows = match are_consecutive {
+                true => x.rows(first..first + n_rows),
+                false => selected.insert(select(x, members.iter().copied())).view(),
+            };
+            if sparse {
+                let mut squares = scratch::zeros(n_rows);
+                squares.iter_mut().enumerate().for_each(|(row, out)| *out = square(rows, row));
+                Packed::Sparse { postings: Postings::for_products(rows), squares }
+            } else {
+                Packed::Plain(dense_copy(rows))
+            }
+        } else if are_consecutive && n_cols < LONG_ROW {
+            Packed::Dense(Panels::pack(&dense_copy(x.rows(first..first + n_rows)), n_cols))
         } else {
-            selected.insert(select(x, members.iter().copied())).view()
-        };
-        let packed = if matches!(function.kernel, Kernel::Custom(_)) {
-            Packed::Plain(dense_copy(rows))
-        } else if sparse {
-            let mut squares = scratch::zeros(n_rows);
-            squares.iter_mut().enumerate().for_each(|(row, out)| *out = square(rows, row));
-            Packed::Sparse { postings: Postings::new(rows), squares }
-        } else {
-            Packed::Dense(Panels::pack(&dense_copy(rows), n_cols))
+            let row = |at: usize| x.rows(members[at] as usize..members[at] as usize + 1);
+            Packed::Dense(Panels::pack_each(n_rows, n_cols, |at, out| row(at).copy_to(out)))
         };
         let mut own = scratch::zeros(n_rows);
         own.copy_from_slice(members);
@@ -93,7 +100,9 @@ impl<'a, T: Lanes> Strip<'a, T> {
             }
             (Packed::Sparse { postings, squares }, kernel) => {
                 self.row_by_row(left, visit, &mut |row, out| {
-                    postings.for_each_shared(left, row, |member, a, b| out[member] += a * b);
+                    with_values!(left, |_| unreachable!("postings meet sparse rows"), |left| {
+                        simd::dispatch!(simd::level(), _ => postings.add_products(left, row, out))
+                    });
                     if *kernel == Kernel::Rbf {
                         self.products_to_gaps(left.rows(row..row + 1), squares, out);
                     }
@@ -131,9 +140,20 @@ impl<'a, T: Lanes> Strip<'a, T> {
 
     fn products_to_gaps(&self, row: Features<'_>, squares: &[f64], products: &mut [f64]) {
         let own = square(row, 0);
-        for ((cell, other), &member) in products.iter_mut().zip(squares).zip(self.members()) {
-            *cell = (own + other) - 2.0 * *cell;
-            if !cell.is_finite() || *cell < CANCELLED * (own + other) {
+        let is_lost = |gap: f64, other: f64| !gap.is_finite() | (gap < CANCELLED * (own + other));
+        let any_lost = simd::dispatch!(simd::level(), _ => {
+            let mut any = false;
+            for (cell, &other) in products.iter_mut().zip(squares) {
+                *cell = (own + other) - 2.0 * *cell;
+                any |= is_lost(*cell, other);
+            }
+            any
+        });
+        if !any_lost {
+            return;
+        }
+        for ((cell, &other), &member) in products.iter_mut().zip(squares).zip(self.members()) {
+            if is_lost(*cell, other) {
                 *cell = 0.0;
                 let member = self.x.rows(member as usize..member as usize + 1);
                 tile::for_each_pair(row, member, |_, a, b| *cell += (a - b) * (a - b));

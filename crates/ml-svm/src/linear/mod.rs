@@ -9,6 +9,7 @@ mod newton;
 mod regressor;
 
 pub use classifier::{HingeLoss, LinearSvmClassifier, LinearSvmClassifierModel};
+use ml_core::linalg::dot;
 use ml_core::tile::Affine;
 use ml_core::{Accepts, Context, Result, ensure, settings};
 pub use regressor::{LinearSvmRegressor, LinearSvmRegressorModel, TubeLoss};
@@ -57,10 +58,6 @@ impl Problem<'_> {
         let slopes = &weights[..weights.len() - 1];
         (dot(slopes, slopes) / 2.0 + loss, gap)
     }
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    ml_core::simd::dispatch!(ml_core::simd::level(), simd => ml_core::tile::dot(simd, a, b))
 }
 
 fn check_settings(c: f64, tol: f64, max_iter: usize) -> Result<()> {

@@ -5,8 +5,9 @@
 //! which reaches the true optimum.
 
 use ml_core::Result;
+use ml_core::linalg::dot;
 
-use super::{Plane, Problem, dot};
+use super::{Plane, Problem};
 
 /// Conjugate gradients stop at this share of their first residual.
 const FORCING: f64 = 0.05;

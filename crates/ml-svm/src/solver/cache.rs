@@ -55,6 +55,10 @@ impl<T> Cache<T> {
         self.slot_of.resize(n_rows, NO_SLOT);
     }
 
+    pub(super) fn holds(&self, n_rows: usize) -> bool {
+        n_rows <= self.capacity
+    }
+
     pub(super) fn slot(&self, row: usize) -> Option<usize> {
         Some(self.slot_of[row]).filter(|&slot| slot != NO_SLOT).map(|slot| slot as usize)
     }

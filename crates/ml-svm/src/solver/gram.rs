@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::cache::{Cache, Place};
 use crate::Kernel;
 use crate::kernel::Function;
-use crate::strip::{Strip, add_scaled, select};
+use crate::strip::{LONG_ROW, Strip, add_scaled, select};
 
 /// The most rows in a strip.
 pub(super) const STRIP: usize = 256;
@@ -79,6 +79,20 @@ impl<'a, T: Lanes> Gram<'a, T> {
             false => usize::MAX,
         };
         self.cache.reset(self.rows.len(), self.strips.len(), bytes);
+    }
+
+    /// With far fewer rows than columns nearly every row becomes a support vector, and the strips are
+    /// too large to read for a few at a time. So all kernel rows are then computed at the start.
+    pub(super) fn fill_cache_if_wide(&mut self, stage: &Stage<'_>) -> Result<()> {
+        let len = self.rows.len();
+        let is_wide = !self.x.is_sparse() && self.x.n_cols() >= LONG_ROW.max(4 * len);
+        if is_wide && len <= LONG_ROW && self.cache.holds(len) {
+            let unchanged = Vec::from_iter((0..len).map(|at| (at, 0.0)));
+            for run in unchanged.chunks(96) {
+                self.add_rows(run, &mut vec![0.0; len], stage)?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether kernel rows are being computed again and again. This steers the solver, so it must not

@@ -44,6 +44,7 @@ impl<'a> Solver<'a> {
         gram: &mut Gram<'_, T>,
         dual: &mut Dual,
     ) -> Result<bool> {
+        gram.fill_cache_if_wide(self.stage)?;
         let started = (0..dual.len()).filter(|&at| dual.beta[at] != 0.0);
         gram.add_rows(
             &started.map(|at| (at, dual.beta[at])).collect::<Vec<_>>(),

@@ -135,3 +135,15 @@ fn rows_on_the_boundary_are_not_outliers() {
     let model = OneClassSvm::new().fit(&[[0.3]; 9]).unwrap();
     assert_eq!(model.outliers(&[[0.3], [2.0]]).unwrap(), [false, true]);
 }
+
+#[test]
+fn very_wide_rows_give_the_same_machines_dense_and_sparse() {
+    let (n_rows, n_cols) = (70, 2100);
+    let values = Vec::from_iter((0..n_rows * n_cols).map(|at| (at * at % 1009 % 7) as f64));
+    let y = Vec::from_iter((0..n_rows).map(|row| row % 3));
+    let decisions = |x: Features<'_>| {
+        SvmClassifier::new().tol(1e-9).fit(x, &y).unwrap().decision_function(x).unwrap()
+    };
+    let dense = decisions(Features::row_major(&values, n_rows, n_cols).unwrap());
+    assert_close(dense.as_slice(), decisions(sparse(&values, n_cols).view()).as_slice(), 1e-6);
+}
