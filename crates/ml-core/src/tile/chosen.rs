@@ -44,12 +44,14 @@ fn add_part<S: Simd, const LINES: usize>(
             sums[at] += f64x8::from_slice(simd, &cells[8 * at..8 * at + 8]) * factor;
         }
     }
-    let (whole, tail) = out.split_at_mut(8 * (LINES - 1));
-    for at in 0..LINES - 1 {
-        let out = &mut whole[8 * at..8 * at + 8];
-        (f64x8::from_slice(simd, out) + sums[at]).store_slice(out);
+    for at in 0..LINES {
+        match out[8 * at..].first_chunk_mut() {
+            Some(out) => (f64x8::load_array_ref(simd, out) + sums[at]).store_array(out),
+            None => {
+                out[8 * at..].iter_mut().zip(sums[at].to_array()).for_each(|(o, sum)| *o += sum)
+            }
+        }
     }
-    tail.iter_mut().zip(sums[LINES - 1].to_array()).for_each(|(out, sum)| *out += sum);
 }
 
 #[inline(always)]
