@@ -8,6 +8,8 @@ use bytemuck::{Pod, Zeroable};
 
 /// Larger buffers go back to the allocator, so that a thread does not hoard memory.
 const MAX_KEPT_BYTES: usize = 16 << 20;
+/// So do further ones: a thread that drops what others borrowed would otherwise gather them for ever.
+const MAX_SPARES: usize = 32;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -60,7 +62,24 @@ impl<T> Drop for Scratch<T> {
         let lines = std::mem::take(&mut self.lines);
         if lines.capacity() * 64 <= MAX_KEPT_BYTES {
             // A thread that is ending has no spares left to return it to.
-            let _ = SPARE.try_with(|spare| spare.borrow_mut().push(lines));
+            let _ = SPARE.try_with(|spare| {
+                let mut spare = spare.borrow_mut();
+                if spare.len() < MAX_SPARES {
+                    spare.push(lines);
+                }
+            });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn buffers_from_other_threads_do_not_pile_up() {
+        let borrow = || Vec::from_iter((0..100).map(|_| zeros::<f64>(8)));
+        drop(std::thread::spawn(borrow).join().unwrap());
+        assert_eq!(SPARE.with_borrow(Vec::len), MAX_SPARES);
     }
 }

@@ -270,9 +270,9 @@ proptest! {
 #[test]
 fn every_cell_of_a_long_file_is_read_as_it_would_be_alone() {
     let number = |row: usize| match (row * 7919 % 10_007) as f64 / 7.0 - 700.0 {
-        _ if row % 97 == 0 => "NA".into(),
-        value if row % 89 == 0 => format!(" {value:e} "),
-        value if row / 1000 % 3 == 0 => value.to_string(),
+        _ if row.is_multiple_of(97) => "NA".into(),
+        value if row.is_multiple_of(89) => format!(" {value:e} "),
+        value if (row / 1000).is_multiple_of(3) => value.to_string(),
         value => format!("{value:.*}", row % 9),
     };
     let word = |row: usize| format!("é{}{}", "w".repeat(row * 31 % 41), row % 3);

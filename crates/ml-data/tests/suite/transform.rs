@@ -141,7 +141,9 @@ fn the_others_keep_the_contract() {
 
 #[test]
 fn unit_weights_change_no_quantile_or_extent_of_many_rows() {
-    let cell = |at: usize| if at % 13 == 0 { f64::NAN } else { (at * 7919 % 1009) as f64 - 500.0 };
+    let cell = |at: usize| {
+        if at.is_multiple_of(13) { f64::NAN } else { (at * 7919 % 1009) as f64 - 500.0 }
+    };
     let (values, weights) = (Vec::from_iter((0..90_000).map(cell)), vec![1.0; 30_000]);
     let x = ml_core::Features::row_major(&values, 30_000, 3).unwrap();
     // With weights the columns are sorted, and without they are not.
