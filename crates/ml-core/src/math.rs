@@ -64,6 +64,13 @@ pub fn weighted_quantile(sorted: &[(f64, f64)], share: f64) -> Option<f64> {
     below
 }
 
+/// An integer that sorts as the float does, with -0 below 0.
+#[inline(always)]
+pub fn ordered_bits(value: f64) -> u64 {
+    let bits = value.to_bits();
+    bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
+}
+
 /// The largest power of two that is at most `|value|`, within 1e±301. Dividing by it rounds nothing,
 /// so it brings values to a safe range for free.
 #[inline]

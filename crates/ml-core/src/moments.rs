@@ -85,7 +85,7 @@ fn dense_columns(x: Features<'_>) -> Vec<Moments> {
     let mut columns = Vec::with_capacity(width + 8);
     simd::dispatch!(simd::level(), simd => {
         for first in (0..width).step_by(8) {
-            columns.extend(eight_columns(simd, x, &values[first..]));
+            columns.extend(eight_columns(simd, x, values.get(first..).unwrap_or_default()));
         }
     });
     columns.truncate(width);

@@ -167,3 +167,9 @@ fn a_failed_write_leaves_the_old_file_and_no_other() {
     assert_eq!(std::fs::read(&path).unwrap(), b"old");
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn the_columns_of_no_rows_have_empty_moments() {
+    let x = ml_core::Features::row_major::<f64>(&[], 0, 20).unwrap();
+    assert_eq!(ml_core::Moments::of_columns(x), [ml_core::Moments::default(); 20]);
+}

@@ -1,5 +1,7 @@
 //! Replacing values by their ranks.
 
+use ml_core::math::ordered_bits;
+
 /// The rank of each of `len` values among the distinct ones, counted from 1 with 0 for a missing one,
 /// and the value of each rank.
 pub(crate) fn rank(len: usize, value: impl Fn(usize) -> f64) -> (Vec<u32>, Vec<f64>) {
@@ -67,11 +69,4 @@ fn rank_by_sorting(len: usize, value: impl Fn(usize) -> f64) -> (Vec<u32>, Vec<f
 pub(crate) fn float_key(value: f32) -> u32 {
     let bits = (value + 0.0).to_bits();
     if value.is_nan() { 0 } else { bits ^ ((bits as i32 >> 31) as u32 | 1 << 31) }
-}
-
-/// An integer that sorts as the float does.
-#[inline]
-pub(crate) fn ordered_bits(value: f64) -> u64 {
-    let bits = value.to_bits();
-    bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
 }

@@ -90,20 +90,20 @@ impl Divisive {
     ) -> Result<HierarchyModel> {
         self.cut().check(rows.len())?;
         let (mut edges, stage) = (Vec::new(), context.stage("splits", rows.len() - 1));
-        let mut generation = vec![(Vec::from_iter(0..rows.len()), f64::INFINITY)];
+        let mut generation = vec![(Vec::from_iter(0..rows.len()), f64::INFINITY, 0)];
         // Gives the edges that it makes, and the parts that are left for the next generation.
-        let descend = |cluster: (Vec<usize>, f64)| {
+        let descend = |cluster: (Vec<usize>, f64, usize)| {
             let (mut edges, mut waiting, to_the_end) =
                 (Vec::new(), Vec::new(), cluster.0.len() <= FEW);
             waiting.push(cluster);
-            while let Some((members, ceiling)) = waiting.pop_if(|_| to_the_end || edges.is_empty())
+            while let Some((members, ceiling, depth)) =
+                waiting.pop_if(|_| to_the_end || edges.is_empty())
             {
                 let Split { height, sides } = split(&members)?;
                 let (height, parts) = (height.min(ceiling), parts(&members, &sides));
-                edges.push(Edge { ends: [rows[parts[0][0]], rows[parts[1][0]]], height });
-                waiting.extend(
-                    parts.into_iter().filter(|part| part.len() > 1).map(|part| (part, height)),
-                );
+                edges.push((Edge { ends: [rows[parts[0][0]], rows[parts[1][0]]], height }, depth));
+                let parts = parts.into_iter().rev().filter(|part| part.len() > 1);
+                waiting.extend(parts.map(|part| (part, height, depth + 1)));
                 stage.advance(1)?;
             }
             Ok((edges, waiting))
@@ -112,12 +112,13 @@ impl Divisive {
             let parents = std::mem::take(&mut generation).into_par_iter();
             for (made, parts) in parents.map(descend).collect::<Result<Vec<_>>>()? {
                 edges.extend(made);
-                generation.extend(parts);
+                generation.extend(parts.into_iter().rev());
             }
         }
         // A part comes before its whole, even at the same height.
         edges.reverse();
-        edges.sort_by_key(|edge| edge.height.to_bits());
+        edges.sort_by_key(|&(edge, depth)| (edge.height.to_bits(), std::cmp::Reverse(depth)));
+        let edges = Vec::from_iter(edges.into_iter().map(|(edge, _)| edge));
         self.cut().apply(Dendrogram::from_edges(&edges)?, n_features, (self.metric, self.p))
     }
 }

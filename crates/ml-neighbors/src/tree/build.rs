@@ -109,8 +109,7 @@ fn split<T: Real>(x: Dense<'_, T>, keys: &mut [Key], nodes: &mut [Node]) {
 /// An integer in the order of the value.
 fn ordered(value: f64) -> u64 {
     // Adding zero makes one value of the two zeros.
-    let bits = (value + 0.0).to_bits();
-    bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
+    ml_core::math::ordered_bits(value + 0.0)
 }
 
 /// The two columns of widest range among every `step`th row, unless those are all the same.

@@ -106,8 +106,10 @@ impl<'a> Leaves<'a> {
 
     /// Whether measuring all the pairs takes only a moment.
     pub fn is_small(&self) -> bool {
-        let Layout::Tree(tree, _) = &self.layout else { return false };
-        tree.rows.len().saturating_pow(2) <= SMALL / (tree.n_cols + 4)
+        let Layout::Tree(tree, norm) = &self.layout else { return false };
+        // A power for each cell is too slow for that.
+        !matches!(norm, Norm::Lp(_))
+            && tree.rows.len().saturating_pow(2) <= SMALL / (tree.n_cols + 4)
     }
 
     /// The fewest leaves that are worth a parallel task.

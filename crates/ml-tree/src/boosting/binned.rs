@@ -185,7 +185,7 @@ impl Cells {
             });
             by_row.iter_mut().for_each(|band| band.starts.push(band.slots.len()));
         }
-        by_column.sort_unstable_by_key(|cell| cell.col);
+        by_column.sort_unstable_by_key(|cell| u64::from(cell.col) << 16 | u64::from(cell.row));
         by_column.shrink_to_fit();
         Self::Sparse { by_row, by_column }
     }
@@ -203,13 +203,21 @@ impl Cells {
                 let bins = &by_column[col * n_rows..][..*n_rows];
                 partition_rows(rows, spare, move |row| goes_left[usize::from(bins[row as usize])])
             }
-            Self::Sparse { .. } if rows.is_empty() => 0,
             Self::Sparse { by_row, by_column } => {
+                let start = |col| by_column.partition_point(|cell| (cell.col as usize) < col);
+                let (cells, n_rows) =
+                    (&by_column[start(col)..start(col + 1)], by_row[0].starts.len());
+                // A small leaf must not pay for the whole block.
+                if rows.len() * 16 < cells.len() + n_rows / 32 {
+                    return partition_rows(rows, spare, |row| {
+                        let at = cells.binary_search_by_key(&row, |cell| cell.row.into());
+                        goes_left[usize::from(at.map_or(column.zero, |at| cells[at].bin))]
+                    });
+                }
                 // Only the rows that do not go with the zeros are marked.
-                let mut marks = scratch::zeros::<u8>(by_row[0].starts.len());
+                let mut marks = scratch::zeros::<u8>(n_rows);
                 let (marks, zeros_go_left) = (&mut *marks, goes_left[usize::from(column.zero)]);
-                let first = by_column.partition_point(|cell| (cell.col as usize) < col);
-                for cell in by_column[first..].iter().take_while(|cell| cell.col as usize == col) {
+                for cell in cells {
                     let is_apart = goes_left[usize::from(cell.bin)] != zeros_go_left;
                     marks[usize::from(cell.row)] = is_apart.into();
                 }

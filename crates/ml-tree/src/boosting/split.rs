@@ -1,13 +1,13 @@
 //! The best split of a node, from its running sums. Everything here is in the units of the rounded
 //! gradients and Hessians.
 
+use ml_core::math::ordered_bits;
 use ml_core::simd::prelude::*;
 use ml_core::simd::{self, dispatch, f64x8, i64x8, u64x8};
 
 use super::binned::Column;
 use super::histogram::{LANES, Pair, unpack};
 use crate::bins::Bins;
-use crate::rank::ordered_bits;
 use crate::tree::{TWO_TO_52, Test};
 
 /// Up to this many categories are tried one against the rest; more are sorted by their mean gradient.

@@ -3,13 +3,13 @@
 //! That finds the best subset for regression and for two classes (Fisher). With more classes, a few
 //! orders are tried.
 
+use ml_core::math::ordered_bits;
 use ml_core::simd::prelude::*;
 use ml_core::simd::{self, dispatch, u64x8};
 
 use super::codes::{MISSING, Span};
 use super::node::{Impurity, Node};
 use super::search::{Query, Search};
-use crate::rank::ordered_bits;
 
 /// With more than two classes, categories are ordered by the share of each of this many heaviest.
 const MAX_ORDERS: usize = 4;

@@ -109,6 +109,8 @@ impl Habits {
                     Pending::Surveyed(Survey::new(planned, dictionary, lines, &self.missing))
                 }
                 Cells::Plain(values, marks) => {
+                    // Its room was a guess.
+                    values.shrink_to_fit();
                     Pending::Done(Column::numbers(&planned.name, std::mem::take(values)), *marks)
                 }
                 Cells::Irregular => unreachable!("irregular columns were read again"),
