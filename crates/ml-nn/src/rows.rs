@@ -61,17 +61,19 @@ fn gather<T: Real>(
     out: &mut Matrix,
 ) {
     out.reshape(n_rows, x.n_cols());
+    let (n_cols, width, flat) = (x.n_cols(), out.width(), x.as_row_major().unwrap_or_default());
+    // Whole lines read on into the next row, and leave what they find there in the padding.
+    let lines = |at: usize| flat.get(row_at(at) * n_cols..)?.get(..width);
     simd::dispatch!(simd::level(), _ => {
         for at in 0..n_rows {
-            prefetch_all(x.as_row(row_at((at + 2).min(n_rows - 1))).unwrap_or_default());
-            let (row, out) = (row_at(at), out.row_mut(at));
-            match x.as_row(row) {
-                Some(values) => {
-                    for (out, &value) in out.iter_mut().zip(values) {
-                        *out = narrow(value);
-                    }
-                }
-                None => x.for_each_in_row(row, |col, value| out[col] = narrow(value)),
+            prefetch_all(lines((at + 2).min(n_rows - 1)).unwrap_or_default());
+            let out = out.row_mut(at);
+            let Some(values) = lines(at) else {
+                x.for_each_in_row(row_at(at), |col, value| out[col] = narrow(value));
+                continue;
+            };
+            for (out, &value) in out.iter_mut().zip(values) {
+                *out = narrow(value);
             }
         }
     });

@@ -104,6 +104,9 @@ fn highest<S: Simd>(simd: S, scores: &mut [f32], len: usize) -> f32 {
 /// The place of the highest of the first `len` scores; of equals, the first.
 #[inline(always)]
 pub(crate) fn argmax<S: Simd>(simd: S, scores: &mut [f32], len: usize) -> u32 {
+    if len == 2 {
+        return (scores[1] > scores[0]).into();
+    }
     let (top, mut first) = (highest(simd, scores, len), splat(simd, (len - 1) as f32));
     for at in starts(simd, scores.len()) {
         let places = load(simd, &LANES, 0) + at as f32;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ml_core::{Features, Real, blocks, math, scratch, simd, with_values};
+use ml_core::{Features, Real, blocks, math, simd, with_values};
 
 /// What `learn` gives for each column, on all threads if there are enough values to pay for that.
 pub(super) fn each_column<T: Default + Send>(
@@ -54,36 +54,45 @@ pub(super) fn quantiles<const N: usize>(
 /// The smallest and the largest value of each column; of none, the two infinities crossed.
 pub(super) fn extents(x: Features<'_>) -> [Vec<f64>; 2] {
     let width = x.n_cols();
+    // Several short rows are read as one, which then fills whole vectors.
+    let together = if x.weights().is_none() && width < 256 { 32 } else { 1 };
     let partial = |rows: Range<usize>| {
-        let x = x.rows(rows);
-        let [mut lows, mut highs] = [f64::INFINITY, f64::NEG_INFINITY].map(|end| vec![end; width]);
-        let mut values = scratch::zeros::<f64>(x.n_rows() * width);
-        x.copy_to(&mut values);
-        simd::dispatch!(simd::level(), _ => {
-            for (row, values) in values.chunks_exact(width).enumerate() {
-                if x.weight(row) > 0.0 {
-                    widen(&mut lows, &mut highs, values, values);
-                }
-            }
-        });
-        [lows, highs]
+        let (x, mut ends, mut folded) = (x.rows(rows), crossed(together * width), crossed(width));
+        with_values!(
+            x,
+            |dense| dense.with_row_major(|values| widen_by_rows(&mut ends, values, x)),
+            |_| unreachable!("no transformer takes sparse input")
+        );
+        for (lows, highs) in ends[0].chunks(width).zip(ends[1].chunks(width)) {
+            widen(&mut folded, lows, highs);
+        }
+        folded
     };
-    blocks::reduce(
-        x.n_rows(),
-        ((1 << 15) / width).max(64),
-        partial,
-        |[mut lows, mut highs], [lower, higher]| {
-            widen(&mut lows, &mut highs, &lower, &higher);
-            [lows, highs]
-        },
-    )
+    blocks::reduce(x.n_rows(), ((1 << 17) / width).max(64), partial, |mut ends, [lows, highs]| {
+        widen(&mut ends, &lows, &highs);
+        ends
+    })
+}
+
+fn crossed(width: usize) -> [Vec<f64>; 2] {
+    [f64::INFINITY, f64::NEG_INFINITY].map(|end| vec![end; width])
+}
+
+fn widen_by_rows<T: Real>(ends: &mut [Vec<f64>; 2], values: &[T], x: Features<'_>) {
+    simd::dispatch!(simd::level(), _ => {
+        for (row, values) in values.chunks(ends[0].len()).enumerate() {
+            if x.weight(row) > 0.0 {
+                widen(ends, values, values);
+            }
+        }
+    });
 }
 
 /// NaN fails both comparisons, and so changes nothing.
 #[inline(always)]
-fn widen(lows: &mut [f64], highs: &mut [f64], lower: &[f64], higher: &[f64]) {
-    for ((low, high), (&lower, &higher)) in lows.iter_mut().zip(highs).zip(lower.iter().zip(higher))
-    {
+fn widen<T: Real>([lows, highs]: &mut [Vec<f64>; 2], lower: &[T], higher: &[T]) {
+    for ((low, high), (lower, higher)) in lows.iter_mut().zip(highs).zip(lower.iter().zip(higher)) {
+        let (lower, higher) = (lower.to_f64(), higher.to_f64());
         *low = if lower < *low { lower } else { *low };
         *high = if higher > *high { higher } else { *high };
     }
