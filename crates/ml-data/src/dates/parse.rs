@@ -15,6 +15,7 @@ pub(crate) struct Written {
     /// Seconds since 1970 in each [`DateOrder`]; at least one exists.
     times: [Option<f64>; 3],
     /// Whether it has a day, a month and a year, and so is unlikely to be anything else.
+    #[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "only readers guess types"))]
     pub(crate) is_whole: bool,
     /// Whether its parts are joined by full stops, as only those who put the day first do.
     pub(crate) is_dotted: bool,
